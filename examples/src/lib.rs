@@ -1,0 +1,1 @@
+//! Types that the example operators share.

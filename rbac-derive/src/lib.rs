@@ -1,0 +1,1 @@
+//! Compiler-checked RBAC markers for kube-rs operators.

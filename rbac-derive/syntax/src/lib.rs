@@ -1,0 +1,11 @@
+//! The marker grammar, shared by `rbac-derive` and `rbac-gen` so that they cannot disagree.
+//!
+//! This crate is an implementation detail of those two, which pin its exact version.
+
+pub mod comment;
+pub mod kinds;
+mod marker;
+mod resource;
+
+pub use marker::{Marker, Namespace, Position, Target, Usage};
+pub use resource::Resource;

@@ -1,0 +1,1 @@
+//! Compares the roles with existing RBAC and with audit logs.

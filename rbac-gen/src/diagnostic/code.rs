@@ -1,0 +1,98 @@
+//! The diagnostic codes.
+
+use super::Level;
+
+/// What a code means for the run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Class {
+    /// The tool could not run.
+    Failure,
+    /// A finding that `--allow-unresolved` gets past.
+    Unresolved,
+    /// Any other finding.
+    Finding,
+    /// A warning, which `lints` can allow or deny.
+    Lint,
+}
+
+macro_rules! codes {
+    ($($class:ident: $($variant:ident $name:literal),+;)+) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub(crate) enum Code { $($($variant),+),+ }
+
+        impl Code {
+            pub const ALL: &[Code] = &[$($(Code::$variant),+),+];
+
+            pub fn name(self) -> &'static str {
+                match self { $($(Code::$variant => $name),+),+ }
+            }
+
+            fn class(self) -> Class {
+                match self { $($(Code::$variant)|+ => Class::$class),+ }
+            }
+        }
+    };
+}
+
+codes! {
+    Failure:
+        Cargo "cargo",
+        BadSetting "bad-setting",
+        AmbiguousBinary "ambiguous-binary",
+        UnknownEntry "unknown-entry",
+        BadSource "bad-source",
+        BadInput "bad-input",
+        UnrenderedTemplate "unrendered-template",
+        BadFence "bad-fence",
+        ForeignFile "foreign-file",
+        Io "io";
+    Unresolved:
+        UnresolvedRequest "unresolved-request",
+        UnresolvedOwner "unresolved-owner",
+        UnresolvedDelegation "unresolved-delegation",
+        Limit "limit";
+    Finding:
+        BadMarker "bad-marker",
+        Contradiction "contradiction",
+        NeverPermission "never-permission",
+        NothingFound "nothing-found",
+        NoFence "no-fence",
+        StaleFile "stale-file",
+        MissingPermission "missing-permission";
+    Lint:
+        UnusedMarker "unused-marker",
+        UnusedSetting "unused-setting",
+        UnknownResource "unknown-resource",
+        GuessedPlural "guessed-plural",
+        DangerousDelete "dangerous-delete",
+        NamespaceDeadlock "namespace-deadlock",
+        OwnNamespaceDeadlock "own-namespace-deadlock",
+        NamespaceUnknown "namespace-unknown",
+        IneffectiveName "ineffective-name",
+        IneffectiveNamespace "ineffective-namespace",
+        UnreadableInclude "unreadable-include",
+        Impersonation "impersonation",
+        ExternalCommand "external-command",
+        KubeVersion "kube-version",
+        DeadRule "dead-rule",
+        SparePermission "spare-permission";
+}
+
+impl Code {
+    pub fn level(self) -> Level {
+        match self.class() {
+            Class::Lint => Level::Warning,
+            _ => Level::Error,
+        }
+    }
+
+    /// Whether the tool could not run, as opposed to having found something.
+    pub fn is_failure(self) -> bool {
+        self.class() == Class::Failure
+    }
+
+    /// Whether `--allow-unresolved` gets past it.
+    pub fn is_unresolved(self) -> bool {
+        self.class() == Class::Unresolved
+    }
+}

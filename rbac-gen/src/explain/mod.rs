@@ -1,0 +1,1 @@
+//! Answers why a permission is needed.

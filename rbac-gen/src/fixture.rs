@@ -1,0 +1,1 @@
+//! Small source fixtures for tests.

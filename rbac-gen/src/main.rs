@@ -1,0 +1,3 @@
+//! The `rbac-gen` command.
+
+fn main() {}

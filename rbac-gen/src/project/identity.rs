@@ -1,0 +1,61 @@
+//! The settings of one service account, after flags and inheritance.
+
+use crate::{
+    diagnostic::{Code, Level},
+    location::Location,
+    permission::Permission,
+    trace::Kind,
+};
+use std::{collections::BTreeMap, path::PathBuf};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Identity {
+    /// The name of the roles: the `name` setting, or else the binary's.
+    pub name: String,
+    /// Paths of functions to start from, such as `run` or `my_lib::controller::run`. Empty: `main`.
+    pub entries: Vec<String>,
+    pub format: Format,
+    /// Empty: standard output.
+    pub outputs: Vec<PathBuf>,
+    /// The text of `header-file`.
+    pub header: Option<String>,
+    pub labels: BTreeMap<String, String>,
+    pub annotations: BTreeMap<String, String>,
+    pub service_account: Option<String>,
+    /// The install namespace.
+    pub namespace: Option<String>,
+    pub scope: Scope,
+    pub owner_references: OwnerReferences,
+    /// Whether `finalizer-access` is `cluster`.
+    pub cluster_finalizers: bool,
+    pub markers: Vec<(String, Location)>,
+    pub never: Vec<(Permission, Location)>,
+    /// Resources by the suffix of a type's path.
+    pub resources: Vec<(String, Kind, Location)>,
+    /// `None` allows the code.
+    pub lints: BTreeMap<Code, Option<Level>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Format {
+    #[default]
+    Yaml,
+    Helm,
+    Olm,
+    Json,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Scope {
+    #[default]
+    Cluster,
+    Namespaced,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum OwnerReferences {
+    #[default]
+    Full,
+    Exact,
+    Off,
+}

@@ -1,0 +1,171 @@
+//! What tracing finds. Later stages see only these types, never Rust syntax.
+
+use crate::{
+    diagnostic::Diagnostic,
+    location::Location,
+    permission::{Cause, Reach},
+};
+use rbac_syntax::{Position, Resource};
+use std::{collections::BTreeSet, sync::Arc};
+
+#[derive(Debug, Default)]
+pub(crate) struct Trace {
+    pub requests: Vec<Request>,
+    /// Places that may send a request, or set an owner, that could not be followed at all.
+    pub gaps: Vec<Gap>,
+    /// The markers that count for these entry points, those from settings included.
+    pub markers: Vec<Marker>,
+    /// Markers in compiled workspace source that do not count for these entry points.
+    pub idle_markers: Vec<Location>,
+    /// Calls shaped like a request that no entry point reaches.
+    pub unreachable: Vec<Site>,
+    /// What `verify` excuses: the requests that only an `ignore` marker, or only `main` when it
+    /// is not an entry point, reaches. Filled when `Options::excused` asks for it.
+    pub excused: Vec<Request>,
+    /// The resource types that requests use, by Rust path as in a symbol, such as
+    /// `my_operator::crd::Cache`. Built-in kinds are left out.
+    pub types: Vec<(String, Kind)>,
+    /// Warnings, bad markers and limits.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// A call or a marker in the user's source.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Site {
+    /// For a call inside a dependency or a macro, the user's nearest call.
+    pub location: Location,
+    /// What is called, such as `Api::patch` or `Controller::owns`. For a marker, `marker`.
+    pub call: String,
+    /// The functions from an entry point to the one that holds it, both included.
+    pub path: Arc<[String]>,
+}
+
+/// A resource, with its scope when that is known.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Kind {
+    pub resource: Resource,
+    pub namespaced: Option<bool>,
+}
+
+/// The values that something may have. Empty and not `unknown` means that it is absent.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Maybe<T> {
+    pub known: BTreeSet<T>,
+    /// Whether it may also be something that only the running program knows.
+    pub unknown: bool,
+}
+
+impl<T> Default for Maybe<T> {
+    fn default() -> Self {
+        Self {
+            known: BTreeSet::new(),
+            unknown: false,
+        }
+    }
+}
+
+/// One verb that one call sends, for one caller's types and values.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Request {
+    pub site: Site,
+    /// The verb sent. A watcher is two requests; `exec` is one, a `get`.
+    pub verb: &'static str,
+    /// `Call`, or the rule that kube's helper stands for: `Informer`, `Finalizer`, `Recorder` or
+    /// `Websocket`.
+    pub cause: Cause,
+    /// The main resource, or why it is not known.
+    pub kind: Result<Kind, String>,
+    /// `None` for the main resource. One that is not constant is a [`Gap`] instead.
+    pub subresource: Option<String>,
+    /// The `Api`'s namespace. It is `Cluster` for `Api::all`, and for a kind known to be
+    /// cluster-scoped.
+    pub reach: Reach,
+    /// The name that the server sees: in the URL, or in a `metadata.name` field selector. Absent
+    /// for a POST to a collection, `deletecollection`, and a list or watch without that selector.
+    pub name: Maybe<String>,
+    pub body: Body,
+    /// Whether it can be sent on the way to releasing a finalizer.
+    pub finalizing: bool,
+    /// The describing markers that reach it, as indices into [`Trace::markers`], innermost first.
+    /// They still have to select it by target and `only`.
+    pub markers: Vec<usize>,
+}
+
+/// What a write sends. All is absent for a read.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Body {
+    /// Whether it may be `Patch::Apply`, which an unknown variant may.
+    pub may_apply: bool,
+    /// Whether the object is certain to have been read from the server first.
+    pub was_read: bool,
+    pub owners: BTreeSet<Owner>,
+    /// Whether it removes or rewrites the stored owner references in so many words.
+    pub edits_owners: bool,
+    /// Whether it sets `metadata.finalizers` by hand.
+    pub sets_finalizers: bool,
+    /// `metadata.name`.
+    pub name: Maybe<String>,
+    /// A role's rules. Unknown if any part of one is, or if the role has an `aggregationRule`.
+    pub rules: Maybe<Rule>,
+    /// A binding's role.
+    pub role: Maybe<RoleRef>,
+    /// `spec.signerName`.
+    pub signer: Maybe<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Owner {
+    /// The owner's resource, or why it is not known.
+    pub kind: Result<Kind, String>,
+    /// Whether `blockOwnerDeletion` may be true.
+    pub may_block: bool,
+}
+
+/// A rule inside a role that the code builds.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Rule {
+    pub groups: BTreeSet<String>,
+    /// As in a manifest: `pods` or `pods/status`.
+    pub resources: BTreeSet<String>,
+    /// Empty also when the names are not constant, since the unnamed rule covers them.
+    pub names: BTreeSet<String>,
+    pub urls: BTreeSet<String>,
+    pub verbs: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct RoleRef {
+    /// `ClusterRole` rather than `Role`.
+    pub cluster: bool,
+    /// `None` when only the running program knows it.
+    pub name: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Gap {
+    pub site: Site,
+    pub kind: GapKind,
+    /// Why it could not be read.
+    pub why: String,
+    /// The describing markers that reach it, as in [`Request::markers`].
+    pub markers: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum GapKind {
+    /// A possible request, with its verb if the call's name gives one.
+    Request(Option<&'static str>),
+    /// An owner reference that could not be followed to a write.
+    Owner,
+}
+
+/// A marker whose targets, a default one included, are resolved. `ignore` has been applied already.
+#[derive(Clone, Debug)]
+pub(crate) struct Marker {
+    pub site: Site,
+    /// `None` for a kubebuilder comment.
+    pub position: Option<Position>,
+    /// The statement or function that it sits on: `covers` answers for the sites inside.
+    pub extent: Option<Location>,
+    pub says: rbac_syntax::Marker<Kind>,
+}

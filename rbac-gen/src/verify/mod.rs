@@ -1,0 +1,1 @@
+//! Checks the roles against the requests linked into the binary.

@@ -1,0 +1,3 @@
+//! The project's development commands.
+
+fn main() {}
