@@ -9,7 +9,10 @@ mod diagnostic;
 mod explain;
 #[cfg(test)]
 mod fixture;
+#[cfg(test)]
+mod generated_programs;
 mod infer;
+mod kube;
 mod location;
 mod output;
 mod permission;

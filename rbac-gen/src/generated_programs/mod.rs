@@ -1,0 +1,1 @@
+//! Tests the tracer on generated programs whose requests are known.

@@ -1,0 +1,1 @@
+//! What kube sends, as tables.
