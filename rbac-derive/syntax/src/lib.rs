@@ -4,8 +4,10 @@
 
 pub mod comment;
 pub mod kinds;
+mod kubebuilder;
 mod marker;
 mod resource;
+mod spelling;
 
-pub use marker::{Marker, Namespace, Position, Target, Usage};
+pub use marker::{Marker, Namespace, Position, Target, Usage, VERBS};
 pub use resource::Resource;

@@ -1,7 +1,17 @@
 //! What a marker says.
 
+mod check;
+mod parse;
+
 use crate::Resource;
 use proc_macro2::TokenStream;
+
+/// The verbs that a marker may name as a bare word. Any other takes `verbs = ".."`.
+#[rustfmt::skip]
+pub const VERBS: &[&str] = &[
+    "get", "list", "watch", "create", "update", "patch", "delete", "deletecollection",
+    "bind", "escalate", "impersonate", "approve", "sign", "attest",
+];
 
 /// One marker. `T` is a target: as written here, resolved to a resource in the generator.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,7 +32,7 @@ pub struct Marker<T = Target> {
     pub reason: Option<String>,
     /// `covers`.
     pub covers: bool,
-    /// `ignore = "reason"`.
+    /// `ignore`, with its reason, which is empty if none is given.
     pub ignore: Option<String>,
     /// `names(..)`.
     pub names: Vec<String>,
@@ -86,8 +96,39 @@ pub enum Position {
 
 impl Marker {
     /// Parses and checks what stands between the parentheses of `#[rbac(..)]`.
-    pub fn parse(_tokens: TokenStream, _position: Position) -> syn::Result<Self> {
-        todo!()
+    pub fn parse(tokens: TokenStream, position: Position) -> syn::Result<Self> {
+        let written: parse::Written = syn::parse2(tokens)?;
+        check::check(&written, position)?;
+        Ok(written.marker)
+    }
+}
+
+impl Usage {
+    /// Whether it is about the marker's targets, rather than about a resource of its own.
+    pub fn takes_target(&self) -> bool {
+        matches!(self, Usage::Cache | Usage::Apply | Usage::Finalizer)
+    }
+}
+
+// Deriving it would demand `T: Default`.
+impl<T> Default for Marker<T> {
+    fn default() -> Self {
+        Marker {
+            targets: Vec::new(),
+            verbs: Vec::new(),
+            usages: Vec::new(),
+            subresource: None,
+            owners: Vec::new(),
+            urls: Vec::new(),
+            reason: None,
+            covers: false,
+            ignore: None,
+            names: Vec::new(),
+            namespace: None,
+            role: None,
+            when: None,
+            only: Vec::new(),
+        }
     }
 }
 
@@ -95,6 +136,13 @@ impl<T> Marker<T> {
     /// Whether it adds permissions, rather than describing or ignoring requests.
     pub fn grants(&self) -> bool {
         !self.verbs.is_empty() || !self.usages.is_empty()
+    }
+
+    /// Whether it grants something on a target that it does not name, so that the type or field
+    /// that it sits on must supply one.
+    pub fn lacks_target(&self) -> bool {
+        let verbs_lack_one = !self.verbs.is_empty() && self.urls.is_empty();
+        self.targets.is_empty() && (verbs_lack_one || self.usages.iter().any(Usage::takes_target))
     }
 
     /// The same marker with each target and owner replaced, or dropped on `None`.
