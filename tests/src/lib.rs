@@ -1,1 +1,15 @@
-//! Support for the tests in `tests/`.
+//! Support for the tests in `tests/`: the workspace's binaries, and a real Kubernetes control plane.
+
+mod audit;
+mod objects;
+mod plane;
+mod process;
+mod programs;
+mod wait;
+
+pub use audit::{Audit, Request};
+pub use objects::{documents, object};
+pub use plane::ControlPlane;
+pub use process::Process;
+pub use programs::{binary, cargo, root, tool};
+pub use wait::wait_until;
