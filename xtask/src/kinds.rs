@@ -23,8 +23,7 @@ pub static BUILTINS: &[Builtin] = &[
 type Rows = BTreeMap<String, String>;
 
 /// Brings the table up to date or, with `check`, fails if it is not.
-pub fn run(check: bool) -> Result<()> {
-    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+pub fn run(workspace: &Path, check: bool) -> Result<()> {
     let path = workspace.join(TABLE);
     let old = fs::read_to_string(&path).with_context(|| format!("cannot read {TABLE}"))?;
     let old = old.replace("\r\n", "\n");
@@ -32,7 +31,7 @@ pub fn run(check: bool) -> Result<()> {
     // A release of k8s-openapi holds only five versions of Kubernetes, while users on an older
     // one still name what has been removed since. So rows are added and corrected, never dropped.
     let mut rows: Rows = old.lines().filter_map(keyed).collect();
-    for version in folders(&k8s_openapi_source(&workspace)?)? {
+    for version in folders(&k8s_openapi_source(workspace)?)? {
         read_module(&version, &mut Vec::new(), &mut rows)?;
     }
 
@@ -127,6 +126,7 @@ fn row(module: &str, source: &str) -> Option<String> {
 mod tests {
     #[test]
     fn the_table_is_current() {
-        super::run(true).unwrap();
+        let workspace = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+        super::run(&workspace, true).unwrap();
     }
 }
