@@ -1,5 +1,29 @@
 //! Reads a kube-rs operator and writes the RBAC it needs.
+//!
+//! Most people want the `rbac-gen` command. This library does the same from Rust, with the same
+//! settings from `[package.metadata.rbac]` in Cargo.toml. Depend on it with
+//! `default-features = false`, which leaves the command out.
+//!
+//! In a `build.rs`, [`BuildScript`] fails the build when the committed role is out of date:
+//!
+//! ```no_run
+//! fn main() -> Result<(), rbac_gen::Error> {
+//!     rbac_gen::BuildScript::new().check()
+//! }
+//! ```
+//!
+//! Anywhere else, such as in an xtask or a test, use [`Generator`]:
+//!
+//! ```no_run
+//! let report = rbac_gen::Generator::new("operator/Cargo.toml").write()?;
+//! for file in report.files() {
+//!     println!("{}:\n{}", file.path().display(), file.text());
+//! }
+//! # Ok::<(), rbac_gen::Error>(())
+//! ```
+#![allow(clippy::needless_doctest_main, reason = "a build script is its `main`")]
 
+mod api;
 #[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "cli")]
@@ -7,6 +31,7 @@ mod compare;
 mod diagnostic;
 #[cfg(feature = "cli")]
 mod explain;
+mod files;
 #[cfg(test)]
 mod fixture;
 #[cfg(test)]
@@ -15,6 +40,7 @@ mod infer;
 mod kube;
 mod location;
 mod output;
+mod paths;
 mod permission;
 mod pipeline;
 mod policy;
@@ -23,3 +49,8 @@ mod source;
 mod trace;
 #[cfg(feature = "cli")]
 mod verify;
+
+pub use api::{BuildScript, Error, Generator, OutputFile, Report};
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use cli::main as run_command;

@@ -1,3 +1,5 @@
 //! The `rbac-gen` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    rbac_gen::run_command()
+}

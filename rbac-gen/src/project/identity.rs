@@ -15,7 +15,7 @@ pub(crate) struct Identity {
     /// Paths of functions to start from, such as `run` or `my_lib::controller::run`. Empty: `main`.
     pub entries: Vec<String>,
     pub format: Format,
-    /// Empty: standard output.
+    /// Empty, or `-`: standard output.
     pub outputs: Vec<PathBuf>,
     /// The text of `header-file`.
     pub header: Option<String>,
@@ -37,25 +37,37 @@ pub(crate) struct Identity {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub(crate) enum Format {
+    /// Plain manifests
     #[default]
     Yaml,
+    /// A template for a Helm chart
     Helm,
+    /// A ClusterServiceVersion's `clusterPermissions` and `permissions`
     Olm,
+    /// Every permission with its origins, for other programs
     Json,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub(crate) enum Scope {
+    /// One ClusterRole, and a Role for each namespace that a marker names
     #[default]
     Cluster,
+    /// A Role, and a ClusterRole only for what a Role cannot grant
     Namespaced,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub(crate) enum OwnerReferences {
+    /// What any cluster may ask for, old OpenShift included
     #[default]
     Full,
+    /// Only what current servers check
     Exact,
+    /// Nothing, for clusters without the admission plugin
     Off,
 }

@@ -1,7 +1,18 @@
 //! Asks cargo about the project, and reads its settings.
 
 mod build;
+mod cargo;
+mod graph;
 mod identity;
+mod locate;
+mod manifest;
+mod options;
+mod plan;
+mod settings;
+mod workspace;
 
 pub(crate) use build::*;
 pub(crate) use identity::*;
+pub(crate) use options::Options;
+pub(crate) use plan::{Binary, Plan, plan};
+pub(crate) use workspace::Workspace;

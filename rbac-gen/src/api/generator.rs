@@ -1,0 +1,178 @@
+//! Writes or checks roles from an xtask or a test.
+
+use super::Error;
+use crate::{
+    diagnostic::{Code, Diagnostic},
+    files::{self, Update},
+    pipeline::{self, Run},
+    project::Options,
+};
+use std::path::{Path, PathBuf};
+
+/// Writes or checks the files that the `output` settings name, as the `rbac-gen` command does.
+#[derive(Clone, Debug)]
+#[must_use = "nothing happens until `write` or `check`"]
+pub struct Generator {
+    pub(super) options: Options,
+    pub(super) fix_command: String,
+}
+
+/// What a run that succeeded wrote or checked.
+#[derive(Clone, Debug)]
+pub struct Report {
+    files: Vec<OutputFile>,
+    warnings: Vec<String>,
+}
+
+/// A file that holds generated rules.
+#[derive(Clone, Debug)]
+pub struct OutputFile {
+    path: PathBuf,
+    text: String,
+    changed: bool,
+}
+
+impl Generator {
+    /// For the package or workspace whose Cargo.toml is at `manifest_path`.
+    pub fn new(manifest_path: impl Into<PathBuf>) -> Self {
+        let options = Options {
+            manifest_path: Some(manifest_path.into()),
+            ..Options::default()
+        };
+        Self {
+            options,
+            fix_command: "rbac-gen".into(),
+        }
+    }
+
+    /// Selects a package of the workspace, as `--package` does.
+    pub fn package(mut self, name: impl Into<String>) -> Self {
+        self.options.packages.push(name.into());
+        self
+    }
+
+    /// Selects a binary, as `--bin` does.
+    pub fn bin(mut self, name: impl Into<String>) -> Self {
+        self.options.bins.push(name.into());
+        self
+    }
+
+    /// Selects one of the settings' identities, as `--identity` does.
+    pub fn identity(mut self, name: impl Into<String>) -> Self {
+        self.options.identities.push(name.into());
+        self
+    }
+
+    /// Names a file to use instead of the `output` setting, as `--output` does.
+    pub fn output(mut self, path: impl Into<PathBuf>) -> Self {
+        self.options.outputs.push(path.into());
+        self
+    }
+
+    /// The command that a failed check tells the user to run, such as `cargo xtask gen-rbac`.
+    pub fn fix_command(mut self, command: impl Into<String>) -> Self {
+        self.fix_command = command.into();
+        self
+    }
+
+    /// Writes the files that are out of date.
+    ///
+    /// # Errors
+    ///
+    /// On any finding, such as an unresolved request, and when there is no file to write.
+    pub fn write(&self) -> Result<Report, Error> {
+        write(&self.analyse()?)
+    }
+
+    /// Checks that every file is up to date, and writes nothing.
+    ///
+    /// # Errors
+    ///
+    /// As for [`write`](Self::write), and with a diff when a file is out of date.
+    pub fn check(&self) -> Result<Report, Error> {
+        check(&self.analyse()?, &self.fix_command)
+    }
+
+    pub(super) fn analyse(&self) -> Result<Run, Error> {
+        let run = pipeline::run(&self.options, false).map_err(Error::new)?;
+        let diagnostics = run.diagnostics(false);
+        match diagnostics.iter().any(Diagnostic::is_error) {
+            true => Err(Error::new(diagnostics)),
+            false => Ok(run),
+        }
+    }
+}
+
+pub(super) fn write(run: &Run) -> Result<Report, Error> {
+    let updates = prepare(run)?;
+    files::write(&updates).map_err(Error::new)?;
+    Ok(Report::new(run, updates))
+}
+
+pub(super) fn check(run: &Run, fix_command: &str) -> Result<Report, Error> {
+    let updates = prepare(run)?;
+    let stale = files::check(&updates, &format!("run `{fix_command}` to update it"));
+    if stale.is_empty() {
+        Ok(Report::new(run, updates))
+    } else {
+        Err(Error::new(stale))
+    }
+}
+
+fn prepare(run: &Run) -> Result<Vec<Update>, Error> {
+    let updates = files::prepare(run, false).map_err(Error::new)?;
+    if updates.iter().any(|update| update.path.is_none()) {
+        let error = Diagnostic::new(Code::BadSetting, "there is no file to put the roles in");
+        return Err(Error::new(
+            error.help("name one with the `output` setting in Cargo.toml"),
+        ));
+    }
+    Ok(updates)
+}
+
+impl Report {
+    fn new(run: &Run, updates: Vec<Update>) -> Self {
+        let file = |update: Update| {
+            Some(OutputFile {
+                changed: update.changes(),
+                path: update.path?,
+                text: update.new,
+            })
+        };
+        Self {
+            files: updates.into_iter().filter_map(file).collect(),
+            warnings: run
+                .diagnostics(false)
+                .iter()
+                .map(|it| it.render(false))
+                .collect(),
+        }
+    }
+
+    /// Every output file, changed or not.
+    pub fn files(&self) -> &[OutputFile] {
+        &self.files
+    }
+
+    /// The warnings, each as the command prints it.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+}
+
+impl OutputFile {
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// What it holds now.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Whether this run wrote it.
+    pub fn changed(&self) -> bool {
+        self.changed
+    }
+}

@@ -1,0 +1,189 @@
+//! The commands and their flags.
+
+use crate::project::{Format, Options, OwnerReferences, Scope};
+use clap::{
+    Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint,
+    builder::NonEmptyStringValueParser as NonEmpty,
+};
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "\
+Examples:
+  rbac-gen                                  Print the roles that the operator needs
+  rbac-gen -o deploy/rbac.yaml              Write them to a file
+  rbac-gen -o deploy/rbac.yaml --check      Fail if that file is out of date
+  rbac-gen explain list pods                Show what needs a permission
+  helm template chart | rbac-gen diff -     Show what a chart lacks or has to spare
+
+Settings live in Cargo.toml, under [package.metadata.rbac] or [workspace.metadata.rbac]. Flags win.
+
+Exit codes: 0 done, 1 findings, 2 could not run. After 1 or 2 no output file has changed.";
+
+const GENERATE_EXAMPLES: &str = "\
+Examples:
+  rbac-gen generate --bin controller -o deploy/rbac.yaml
+  rbac-gen generate --service-account operator --namespace operators | kubectl apply -f -
+  rbac-gen generate --format helm --name mychart -o mychart/templates/rbac.yaml
+  rbac-gen generate --check --message-format github";
+
+/// Reads a kube-rs operator and writes the RBAC it needs
+#[derive(Parser)]
+#[command(name = "rbac-gen", version, after_help = EXAMPLES, max_term_width = 110)]
+pub(super) struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub output: Output,
+    #[command(flatten)]
+    pub code: Code,
+    #[command(flatten)]
+    pub roles: Roles,
+    #[command(flatten)]
+    pub messages: Messages,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Write the roles (the default)
+    #[command(after_help = GENERATE_EXAMPLES)]
+    Generate(Output),
+    /// Print a completion script for a shell
+    #[command(
+        after_help = "Example:\n  rbac-gen completions bash > ~/.local/share/bash-completion/completions/rbac-gen"
+    )]
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "Output")]
+pub(super) struct Output {
+    /// A file to write, or `-` for standard output [default: the `output` setting, or else `-`]
+    #[arg(short, long = "output", value_name = "PATH", value_hint = ValueHint::FilePath)]
+    pub outputs: Vec<PathBuf>,
+    /// What to write [default: yaml]
+    #[arg(long)]
+    pub format: Option<Format>,
+    /// Write nothing, and fail with a diff if a file is out of date
+    #[arg(long)]
+    pub check: bool,
+    /// Replace a file that rbac-gen did not write
+    #[arg(long)]
+    pub force: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Choosing code")]
+pub(super) struct Code {
+    /// The Cargo.toml to start from
+    #[arg(long, global = true, value_name = "PATH", value_hint = ValueHint::FilePath)]
+    manifest_path: Option<PathBuf>,
+    /// A package of the workspace
+    #[arg(short, long = "package", global = true, value_name = "NAME")]
+    packages: Vec<String>,
+    /// Every package of the workspace
+    #[arg(long, global = true, conflicts_with = "packages")]
+    workspace: bool,
+    /// A binary to read [default: the only one that makes requests]
+    #[arg(long = "bin", global = true, value_name = "NAME")]
+    bins: Vec<String>,
+    /// A function to start from instead of `main`, such as `controller::run`
+    #[arg(long = "entry", global = true, value_name = "PATH", value_parser = NonEmpty::new())]
+    entries: Vec<String>,
+    /// One of the identities in the settings [default: all]
+    #[arg(long = "identity", global = true, value_name = "NAME")]
+    identities: Vec<String>,
+    /// Features to enable, separated by commas or spaces
+    #[arg(short = 'F', long, global = true)]
+    features: Vec<String>,
+    /// Enable all features
+    #[arg(long, global = true)]
+    all_features: bool,
+    /// Do not enable the `default` feature
+    #[arg(long, global = true)]
+    no_default_features: bool,
+    /// Do not let cargo use the network
+    #[arg(long, global = true)]
+    offline: bool,
+    /// Do not let cargo change Cargo.lock
+    #[arg(long, global = true)]
+    locked: bool,
+    /// Both --offline and --locked
+    #[arg(long, global = true)]
+    frozen: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Roles")]
+pub(super) struct Roles {
+    /// The name of the roles, or of the chart with `--format helm` [default: the binary's]
+    #[arg(long, global = true, value_parser = NonEmpty::new())]
+    name: Option<String>,
+    /// Where permissions are granted [default: cluster]
+    #[arg(long, global = true)]
+    scope: Option<Scope>,
+    /// The namespace that the operator is installed in
+    #[arg(short, long, global = true, value_name = "NAME", value_parser = NonEmpty::new())]
+    namespace: Option<String>,
+    /// The operator's ServiceAccount, which is then written too, with its bindings
+    #[arg(long, global = true, value_name = "NAME", value_parser = NonEmpty::new())]
+    service_account: Option<String>,
+    /// What an owner reference adds [default: full]
+    #[arg(long, global = true, value_name = "MODE")]
+    owner_references: Option<OwnerReferences>,
+}
+
+#[derive(Args, Clone, Copy)]
+#[command(next_help_heading = "Messages")]
+pub(super) struct Messages {
+    /// Go on with what is known when a request cannot be resolved, and only warn
+    #[arg(long, global = true)]
+    pub allow_unresolved: bool,
+    /// How errors and warnings are printed, on standard error
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "human")]
+    pub message_format: MessageFormat,
+    /// When to use colour; `auto` respects pipes and NO_COLOR
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    pub color: ColorChoice,
+    /// Do not say which files were written
+    #[arg(short, long, global = true)]
+    pub quiet: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum MessageFormat {
+    /// As rustc prints them
+    Human,
+    /// One JSON object a line
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+impl Cli {
+    pub fn options(&self) -> Options {
+        let (code, roles) = (&self.code, &self.roles);
+        Options {
+            manifest_path: code.manifest_path.clone(),
+            packages: code.packages.clone(),
+            workspace: code.workspace,
+            identities: code.identities.clone(),
+            bins: code.bins.clone(),
+            entries: code.entries.clone(),
+            features: code.features.clone(),
+            all_features: code.all_features,
+            no_default_features: code.no_default_features,
+            offline: code.offline || code.frozen,
+            locked: code.locked || code.frozen,
+            name: roles.name.clone(),
+            format: self.output.format,
+            outputs: self.output.outputs.clone(),
+            service_account: roles.service_account.clone(),
+            namespace: roles.namespace.clone(),
+            scope: roles.scope,
+            owner_references: roles.owner_references,
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Prints results and messages, and keeps track of the exit code.
+
+use super::args::{MessageFormat, Messages};
+use crate::diagnostic::{Code, Diagnostic, machine};
+use anstream::{AutoStream, ColorChoice};
+use clap::builder::styling::AnsiColor;
+use std::{
+    env,
+    io::{self, Write},
+    path::PathBuf,
+    process::ExitCode,
+};
+
+/// How a run ends. The values are the exit codes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Outcome {
+    Done = 0,
+    Findings = 1,
+    CouldNotRun = 2,
+}
+
+pub(super) struct Console {
+    pub flags: Messages,
+    outcome: Outcome,
+    /// The first error, whose documentation the last line points to.
+    first_error: Option<Code>,
+}
+
+impl Console {
+    pub fn new(flags: Messages) -> Self {
+        Self {
+            flags,
+            outcome: Outcome::Done,
+            first_error: None,
+        }
+    }
+
+    pub fn is_human(&self) -> bool {
+        self.flags.message_format == MessageFormat::Human
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.outcome != Outcome::Done
+    }
+
+    pub fn report(&mut self, diagnostics: &[Diagnostic]) {
+        let repository = env::var_os("GITHUB_WORKSPACE").map(PathBuf::from);
+        for diagnostic in diagnostics {
+            self.message(&match self.flags.message_format {
+                MessageFormat::Human => diagnostic.render(true),
+                MessageFormat::Json => machine::json(diagnostic),
+                MessageFormat::Github => machine::github(diagnostic, repository.as_deref()),
+            });
+            if diagnostic.is_error() {
+                self.first_error.get_or_insert(diagnostic.code);
+                let outcome = if diagnostic.code.is_failure() {
+                    Outcome::CouldNotRun
+                } else {
+                    Outcome::Findings
+                };
+                self.outcome = self.outcome.max(outcome);
+            }
+        }
+    }
+
+    /// Says what was done, as cargo does.
+    pub fn status(&self, action: &str, what: &str) {
+        if self.is_human() && !self.flags.quiet {
+            let style = AnsiColor::Green.on_default().bold();
+            self.message(&format!("{style}{action:>12}{style:#} {what}"));
+        }
+    }
+
+    /// Prints the command's result, byte for byte.
+    pub fn print(&self, text: &str) -> Result<(), Diagnostic> {
+        print_to(io::stdout().lock(), text)
+    }
+
+    pub fn finish(self) -> ExitCode {
+        if let Some(code) = self.first_error.filter(|_| self.is_human()) {
+            self.message(&format!(
+                "For more about this error, run `rbac-gen explain {}`.",
+                code.name()
+            ));
+        }
+        ExitCode::from(self.outcome as u8)
+    }
+
+    fn message(&self, text: &str) {
+        // With standard error gone there is nobody left to tell, and the exit code still stands.
+        let _ = writeln!(AutoStream::new(io::stderr().lock(), self.color()), "{text}");
+    }
+
+    fn color(&self) -> ColorChoice {
+        match self.flags.color {
+            clap::ColorChoice::Auto => ColorChoice::Auto,
+            clap::ColorChoice::Always => ColorChoice::Always,
+            clap::ColorChoice::Never => ColorChoice::Never,
+        }
+    }
+}
+
+fn print_to(mut stream: impl Write, text: &str) -> Result<(), Diagnostic> {
+    match stream
+        .write_all(text.as_bytes())
+        .and_then(|()| stream.flush())
+    {
+        // The reader, such as `head`, has all that it wants.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.map_err(|error| {
+            Diagnostic::new(
+                Code::Io,
+                format!("cannot write to standard output: {error}"),
+            )
+        }),
+    }
+}

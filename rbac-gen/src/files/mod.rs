@@ -1,0 +1,206 @@
+//! Turns analyses into the new text of each output, and checks or writes it.
+
+mod replace;
+
+use crate::{
+    diagnostic::{Code, Diagnostic},
+    location::{File, Location},
+    output::{self, Destination},
+    paths::{self, STANDARD_OUTPUT},
+    pipeline::Run,
+};
+use similar::TextDiff;
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+
+/// What one destination is to hold.
+pub(crate) struct Update {
+    /// `None` for standard output.
+    pub path: Option<PathBuf>,
+    /// How messages name it.
+    pub name: String,
+    pub old: Option<Arc<File>>,
+    pub new: String,
+}
+
+/// Renders every identity. `force` lets a file that is not ours be replaced.
+pub(crate) fn prepare(run: &Run, force: bool) -> Result<Vec<Update>, Vec<Diagnostic>> {
+    let (mut updates, mut errors) = (Vec::<Update>::new(), Vec::new());
+    for analysis in &run.analyses {
+        let standard = [PathBuf::from(STANDARD_OUTPUT)];
+        let outputs = Some(&analysis.identity.outputs[..]).filter(|it| !it.is_empty());
+        let mut indices = Vec::new();
+        for path in outputs.unwrap_or(&standard) {
+            let update = Update::open(path, &run.root, force)?;
+            let index = updates
+                .iter()
+                .position(|it| it.path == update.path)
+                .unwrap_or_else(|| {
+                    updates.push(update);
+                    updates.len() - 1
+                });
+            if !indices.contains(&index) {
+                indices.push(index);
+            }
+        }
+        let destinations: Vec<_> = indices
+            .iter()
+            .map(|&index| updates[index].destination())
+            .collect();
+        match output::render(analysis, &destinations, force) {
+            Ok(texts) => indices
+                .iter()
+                .zip(texts)
+                .for_each(|(&index, text)| updates[index].add(text)),
+            Err(more) => errors.extend(more),
+        }
+    }
+    if errors.is_empty() {
+        Ok(updates)
+    } else {
+        Err(errors)
+    }
+}
+
+/// An error for each file that is out of date. `fix` says how to update it.
+pub(crate) fn check(updates: &[Update], fix: &str) -> Vec<Diagnostic> {
+    if updates.iter().any(|update| update.path.is_none()) {
+        let error = Diagnostic::new(Code::BadSetting, "there is no file to check");
+        return error
+            .help("name one with the `output` setting, or with `-o`")
+            .into();
+    }
+    let changed = updates.iter().filter(|update| update.changes());
+    changed.map(|update| update.stale().help(fix)).collect()
+}
+
+/// Replaces the files that change: all of them, or none.
+pub(crate) fn write(updates: &[Update]) -> Result<(), Diagnostic> {
+    let changed: Vec<_> = updates.iter().filter(|update| update.changes()).collect();
+    let files: Vec<_> = changed
+        .iter()
+        .filter_map(|it| Some((it.path.as_deref()?, it.new.as_str())))
+        .collect();
+    replace::all(&files).map_err(|(path, error)| {
+        let update = changed.iter().find(|it| it.path.as_deref() == Some(path));
+        let name = update.map_or(path.to_string_lossy(), |it| it.name.as_str().into());
+        Diagnostic::new(Code::Io, format!("cannot write `{name}`: {error}"))
+    })
+}
+
+impl Update {
+    fn open(path: &Path, root: &Path, force: bool) -> Result<Self, Diagnostic> {
+        if path == Path::new(STANDARD_OUTPUT) {
+            return Ok(Self {
+                path: None,
+                name: "standard output".into(),
+                old: None,
+                new: String::new(),
+            });
+        }
+        let name = paths::display(path, root);
+        let unreadable =
+            |error| Diagnostic::new(Code::Io, format!("cannot read `{name}`: {error}"));
+        let path = replace::resolve(path).map_err(unreadable)?;
+        let text = match replace::is_stream(&path) {
+            true => None,
+            false => match fs::read(&path).map(String::from_utf8) {
+                Ok(Ok(text)) => Some(text),
+                Ok(Err(_)) if force => None,
+                Ok(Err(_)) => {
+                    let error =
+                        Diagnostic::new(Code::ForeignFile, format!("`{name}` is not UTF-8 text"));
+                    return Err(error.help("choose another output, or replace it with `--force`"));
+                }
+                Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+                Err(error) => return Err(unreadable(error)),
+            },
+        };
+        let old = text.map(|text| {
+            Arc::new(File {
+                path: path.clone(),
+                name: name.clone(),
+                text,
+            })
+        });
+        Ok(Self {
+            path: Some(path),
+            name,
+            old,
+            new: String::new(),
+        })
+    }
+
+    /// Whether identities that share it each edit their own part, as opposed to taking turns.
+    fn is_edited_in_place(&self) -> bool {
+        self.old
+            .as_ref()
+            .is_some_and(|old| old.text.contains("rbac-gen:begin"))
+    }
+
+    fn destination(&self) -> Destination {
+        let existing = match &self.old {
+            Some(old) if !self.new.is_empty() && self.is_edited_in_place() => {
+                Some(Arc::new(File {
+                    path: old.path.clone(),
+                    name: old.name.clone(),
+                    text: self.new.clone(),
+                }))
+            }
+            old => old.clone(),
+        };
+        Destination {
+            name: self.name.clone(),
+            existing,
+        }
+    }
+
+    fn add(&mut self, text: String) {
+        if self.is_edited_in_place() {
+            self.new.clear();
+        }
+        self.new += &text;
+    }
+
+    /// Whether the file must be written. Line endings do not count, since git may convert them.
+    pub fn changes(&self) -> bool {
+        self.old
+            .as_ref()
+            .is_none_or(|old| unix_lines(&old.text) != unix_lines(&self.new))
+    }
+
+    fn stale(&self) -> Diagnostic {
+        let Some(file) = &self.old else {
+            return Diagnostic::new(Code::StaleFile, format!("`{}` does not exist", self.name))
+                .verbatim(self.diff(""));
+        };
+        let same = file.text.split_inclusive('\n').zip(self.new.lines());
+        let same = same.take_while(|(old, new)| old.trim_end_matches(['\r', '\n']) == *new);
+        let start = same.map(|(old, _)| old.len()).sum();
+        let length = file.text[start..].lines().next().map_or(0, str::len);
+        Diagnostic::new(Code::StaleFile, format!("`{}` is out of date", self.name))
+            .at(Location {
+                file: file.clone(),
+                range: start..start + length,
+            })
+            .label("the first difference")
+            .verbatim(self.diff(&file.text))
+    }
+
+    fn diff(&self, old: &str) -> String {
+        let (old, new) = (unix_lines(old), unix_lines(&self.new));
+        let diff = TextDiff::configure()
+            .timeout(Duration::from_secs(2))
+            .diff_lines(&old, &new);
+        let (before, after) = (format!("a/{}", self.name), format!("b/{}", self.name));
+        diff.unified_diff().header(&before, &after).to_string()
+    }
+}
+
+fn unix_lines(text: &str) -> String {
+    text.replace("\r\n", "\n")
+}

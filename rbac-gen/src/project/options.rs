@@ -1,0 +1,58 @@
+//! What the caller asks for, by flag or through the library.
+
+use super::{Format, OwnerReferences, Scope, settings::Settings};
+use std::path::PathBuf;
+
+/// Whatever is set here wins over the settings.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Options {
+    pub manifest_path: Option<PathBuf>,
+    pub packages: Vec<String>,
+    pub workspace: bool,
+    pub identities: Vec<String>,
+    pub bins: Vec<String>,
+    pub entries: Vec<String>,
+    pub features: Vec<String>,
+    pub all_features: bool,
+    pub no_default_features: bool,
+    pub offline: bool,
+    pub locked: bool,
+    pub name: Option<String>,
+    pub format: Option<Format>,
+    pub outputs: Vec<PathBuf>,
+    pub service_account: Option<String>,
+    pub namespace: Option<String>,
+    pub scope: Option<Scope>,
+    pub owner_references: Option<OwnerReferences>,
+}
+
+impl Options {
+    /// Overrides all but `bin`, which also takes part in choosing identities.
+    pub(super) fn apply(&self, settings: &mut Settings) {
+        let identity = &mut settings.identity;
+        if let Some(name) = &self.name {
+            identity.name = name.clone();
+        }
+        if !self.entries.is_empty() {
+            identity.entries = self.entries.clone();
+        }
+        if !self.outputs.is_empty() {
+            identity.outputs = self.outputs.clone();
+        }
+        identity.format = self.format.unwrap_or(identity.format);
+        identity.scope = self.scope.unwrap_or(identity.scope);
+        identity.owner_references = self.owner_references.unwrap_or(identity.owner_references);
+        identity.namespace = self.namespace.clone().or(identity.namespace.take());
+        identity.service_account = self
+            .service_account
+            .clone()
+            .or(identity.service_account.take());
+
+        if !self.features.is_empty() {
+            let features = self.features.iter().flat_map(|list| list.split([' ', ',']));
+            let features = features.filter(|feature| !feature.is_empty());
+            settings.features = features.map(Into::into).collect();
+        }
+        settings.no_default_features |= self.no_default_features;
+    }
+}

@@ -1,0 +1,444 @@
+//! Decides which identities a run is about, and which binaries each may run.
+
+use super::{
+    Build, Identity, Options,
+    cargo::Invocation,
+    graph::Graph,
+    settings::{self, Name, Settings},
+    workspace::{Member, Target, Workspace},
+};
+use crate::diagnostic::{Code, Diagnostic, quote_all};
+use std::{num::NonZero, path::PathBuf, thread};
+
+/// One identity, before any source is read.
+#[derive(Clone)]
+pub(crate) struct Plan {
+    /// Its name is empty when the binary is to give it one.
+    pub identity: Identity,
+    pub binaries: Vec<Binary>,
+    /// Whether nobody named the binaries, so that only the one that makes requests is meant.
+    pub unasked: bool,
+    pub header_file: Option<PathBuf>,
+}
+
+/// A binary, or a library that an entry point is in.
+#[derive(Clone)]
+pub(crate) struct Binary {
+    pub name: String,
+    pub package: String,
+    pub root: PathBuf,
+    /// The root of the library beside a binary.
+    pub library: Option<PathBuf>,
+    pub(super) invocation: Invocation,
+}
+
+/// An identity's settings, and the packages in which its binaries are looked for.
+struct Candidate<'a> {
+    settings: Settings,
+    members: Vec<&'a Member>,
+    /// Whether it is an entry of `identities`.
+    listed: bool,
+}
+
+pub(crate) fn plan(workspace: &Workspace, options: &Options) -> Result<Vec<Plan>, Vec<Diagnostic>> {
+    let candidates = choose(workspace, options)?;
+    if candidates.len() > 1 && options.name.is_some() {
+        let message = format!("`--name` cannot name {} identities", candidates.len());
+        let names = candidates.iter().map(Candidate::name);
+        let error = Diagnostic::new(Code::BadSetting, message)
+            .note(format!("they are {}", quote_all(names)));
+        return Err(error.help("choose one with `--identity`").into());
+    }
+    let plans = candidates.into_iter().map(|it| it.plan(workspace, options));
+    Ok(plans.collect::<Result<_, _>>()?)
+}
+
+fn choose<'a>(
+    workspace: &'a Workspace,
+    options: &Options,
+) -> Result<Vec<Candidate<'a>>, Vec<Diagnostic>> {
+    let selected = workspace.select(options)?;
+    let whole = options.workspace || (options.packages.is_empty() && workspace.is_at_root());
+    let everyone: Vec<_> = workspace.members.iter().collect();
+    let shared = settings::read(
+        &workspace.manifest(),
+        &workspace.root,
+        "workspace",
+        &Settings::default(),
+    )?;
+    let shared = shared.unwrap_or_default();
+
+    // A name reaches beyond the default members, since it leaves no doubt.
+    let by_name = !options.identities.is_empty() || !options.bins.is_empty();
+    let members = if whole && by_name {
+        &everyone
+    } else {
+        &selected
+    };
+    let mut candidates = Vec::new();
+    for settings in shared.identities {
+        if whole || concerns(&settings, &selected) {
+            candidates.push(Candidate {
+                settings,
+                members: everyone.clone(),
+                listed: true,
+            });
+        }
+    }
+    let mut bases = Vec::new();
+    for &member in members {
+        let Some(table) = settings::read(
+            &member.manifest_path,
+            &workspace.root,
+            "package",
+            &shared.base,
+        )?
+        else {
+            continue;
+        };
+        let candidate = |settings, listed| Candidate {
+            settings,
+            members: vec![member],
+            listed,
+        };
+        if table.identities.is_empty()
+            && !candidates
+                .iter()
+                .any(|it| runs_any(&it.settings, &[member]))
+        {
+            candidates.push(candidate(table.base.clone(), false));
+        }
+        candidates.extend(
+            table
+                .identities
+                .into_iter()
+                .map(|settings| candidate(settings, true)),
+        );
+        bases.push(candidate(table.base, false));
+    }
+    let mut fallback = Candidate {
+        settings: shared.base,
+        members: members.clone(),
+        listed: false,
+    };
+    if !whole && !concerns(&fallback.settings, &selected) {
+        // The workspace's settings are for another package's binary, and so are its name and files.
+        let identity = Identity {
+            name: String::new(),
+            entries: Vec::new(),
+            outputs: Vec::new(),
+            ..fallback.settings.identity
+        };
+        fallback.settings = Settings {
+            identity,
+            bins: Vec::new(),
+            ..fallback.settings
+        };
+    }
+
+    if !options.identities.is_empty() {
+        if candidates.is_empty() {
+            candidates.push(fallback);
+        }
+        return Ok(by_identity(candidates, options)?);
+    }
+    if !options.bins.is_empty() {
+        return Ok(by_bin(candidates, bases, fallback, options));
+    }
+    Ok(if candidates.is_empty() {
+        vec![fallback]
+    } else {
+        candidates
+    })
+}
+
+fn by_identity<'a>(
+    mut candidates: Vec<Candidate<'a>>,
+    options: &Options,
+) -> Result<Vec<Candidate<'a>>, Diagnostic> {
+    let names: Vec<_> = candidates
+        .iter()
+        .map(Candidate::name)
+        .filter(|it| !it.is_empty())
+        .collect();
+    if let Some(unknown) = options
+        .identities
+        .iter()
+        .find(|name| !names.contains(&name.as_str()))
+    {
+        let error = Diagnostic::new(
+            Code::BadSetting,
+            format!("there is no identity `{unknown}`"),
+        );
+        return Err(error
+            .help("the settings define none: add `[[package.metadata.rbac.identities]]`")
+            .suggest(unknown, names));
+    }
+    candidates.retain(|it| options.identities.iter().any(|name| name == it.name()));
+    if !options.bins.is_empty() {
+        candidates = candidates
+            .into_iter()
+            .map(|it| it.running(&options.bins))
+            .collect();
+    }
+    Ok(candidates)
+}
+
+/// `--bin` picks the listed identities that run it, whole, so that none is written in part.
+/// Otherwise it overrides `bin` in the settings of its package.
+fn by_bin<'a>(
+    mut candidates: Vec<Candidate<'a>>,
+    bases: Vec<Candidate<'a>>,
+    fallback: Candidate<'a>,
+    options: &Options,
+) -> Vec<Candidate<'a>> {
+    let runs = |candidate: &Candidate, bin: &String| {
+        candidate.settings.bins.iter().any(|it| it.text == *bin)
+    };
+    candidates.retain(|it| it.listed && options.bins.iter().any(|bin| runs(it, bin)));
+    if options
+        .bins
+        .iter()
+        .all(|bin| candidates.iter().any(|it| runs(it, bin)))
+    {
+        return candidates;
+    }
+    let owns = |base: &Candidate| {
+        options
+            .bins
+            .iter()
+            .all(|bin| !find(bin, &base.members).is_empty())
+    };
+    let ambiguous = options
+        .bins
+        .iter()
+        .any(|bin| find(bin, &fallback.members).len() > 1);
+    let base = bases.into_iter().find(|base| owns(base) && !ambiguous);
+    vec![base.unwrap_or(fallback).running(&options.bins)]
+}
+
+/// Whether workspace settings may be about one of these packages.
+fn concerns(settings: &Settings, members: &[&Member]) -> bool {
+    settings.bins.is_empty() || runs_any(settings, members)
+}
+
+fn runs_any(settings: &Settings, members: &[&Member]) -> bool {
+    settings
+        .bins
+        .iter()
+        .any(|bin| !find(&bin.text, members).is_empty())
+}
+
+fn find<'a>(name: &str, members: &[&'a Member]) -> Vec<(&'a Member, &'a Target)> {
+    bins(members)
+        .filter(|(_, target)| target.name == name)
+        .collect()
+}
+
+fn bins<'a>(members: &[&'a Member]) -> impl Iterator<Item = (&'a Member, &'a Target)> {
+    members
+        .iter()
+        .flat_map(|&member| member.bins().map(move |target| (member, target)))
+}
+
+impl<'a> Candidate<'a> {
+    /// What `--identity` calls it. It is empty while the binary is not known.
+    fn name(&self) -> &str {
+        let only_bin = || {
+            let mut all = bins(&self.members);
+            all.next()
+                .filter(|_| all.next().is_none())
+                .map(|(_, target)| target.name.as_str())
+        };
+        match (
+            self.settings.identity.name.as_str(),
+            self.settings.bins.first(),
+        ) {
+            ("", Some(bin)) => &bin.text,
+            ("", None) => only_bin().unwrap_or_default(),
+            (name, _) => name,
+        }
+    }
+
+    fn running(mut self, bins: &[String]) -> Self {
+        self.settings.bins = bins.iter().map(|bin| bin.as_str().into()).collect();
+        self
+    }
+
+    fn plan(mut self, workspace: &Workspace, options: &Options) -> Result<Plan, Diagnostic> {
+        options.apply(&mut self.settings);
+        let unasked = self.settings.bins.is_empty();
+        let targets = match unasked {
+            true => self.every_target(workspace, options)?,
+            false => self
+                .settings
+                .bins
+                .iter()
+                .map(|bin| self.target(bin, workspace))
+                .collect::<Result<_, _>>()?,
+        };
+        self.check_features(&targets)?;
+        let binary = |(member, target): (&Member, &Target)| {
+            let features = self
+                .settings
+                .features
+                .iter()
+                .filter_map(|it| member.feature(&it.text));
+            // A binary is only ever built with the features that it requires.
+            let features = features
+                .map(String::from)
+                .chain(target.required_features.clone());
+            Binary {
+                name: target.name.clone(),
+                package: member.name.clone(),
+                root: target.src_path.clone(),
+                library: member
+                    .library()
+                    .filter(|_| target.is_bin())
+                    .map(|it| it.src_path.clone()),
+                invocation: Invocation {
+                    cargo: workspace.cargo.clone(),
+                    manifest: member.manifest_path.clone(),
+                    package: member.spec(),
+                    features: features.collect(),
+                    all_features: options.all_features,
+                    no_default_features: self.settings.no_default_features,
+                },
+            }
+        };
+        Ok(Plan {
+            binaries: targets.into_iter().map(binary).collect(),
+            unasked,
+            identity: self.settings.identity,
+            header_file: self.settings.header_file,
+        })
+    }
+
+    fn every_target(
+        &self,
+        workspace: &Workspace,
+        options: &Options,
+    ) -> Result<Vec<(&'a Member, &'a Target)>, Diagnostic> {
+        let selected = workspace.select(options)?;
+        let mut members = self.members.clone();
+        if members.len() > 1 {
+            members.retain(|member| selected.iter().any(|it| it.id == member.id));
+        }
+        let mut targets: Vec<_> = bins(&members).collect();
+        if targets.is_empty() && !self.settings.identity.entries.is_empty() {
+            targets.extend(
+                members
+                    .iter()
+                    .filter_map(|&member| Some((member, member.library()?))),
+            );
+        }
+        if targets.is_empty() {
+            let names = quote_all(members.iter().map(|it| it.name.as_str()));
+            return Err(
+                Diagnostic::new(Code::Cargo, format!("there is no binary in {names}")).help(
+                    "choose another package with `-p`, or a function of the library with `--entry`",
+                ),
+            );
+        }
+        Ok(targets)
+    }
+
+    /// The binary of this name. A setting may also name one of another package.
+    fn target(
+        &self,
+        bin: &Name,
+        workspace: &'a Workspace,
+    ) -> Result<(&'a Member, &'a Target), Diagnostic> {
+        let mut members = self.members.clone();
+        if bin.location.is_some() && find(&bin.text, &members).is_empty() {
+            members = workspace.members.iter().collect();
+        }
+        match find(&bin.text, &members)[..] {
+            [only] => Ok(only),
+            [] => Err(bin
+                .error(format!("there is no binary `{}`", bin.text))
+                .suggest(
+                    &bin.text,
+                    bins(&members).map(|(_, target)| target.name.as_str()),
+                )),
+            ref several => {
+                let packages = quote_all(several.iter().map(|(member, _)| member.name.as_str()));
+                let error = bin.error(format!("{packages} each have a binary `{}`", bin.text));
+                let help = "choose a package with `-p`, or move the settings to its own manifest";
+                Err(Diagnostic {
+                    code: Code::AmbiguousBinary,
+                    ..error.help(help)
+                })
+            }
+        }
+    }
+
+    fn check_features(&self, targets: &[(&Member, &Target)]) -> Result<(), Diagnostic> {
+        let is_known = |name: &Name| {
+            targets
+                .iter()
+                .any(|(member, _)| member.feature(&name.text).is_some())
+        };
+        let Some(unknown) = self.settings.features.iter().find(|name| !is_known(name)) else {
+            return Ok(());
+        };
+        let features = targets
+            .iter()
+            .flat_map(|(member, _)| member.features.keys());
+        let error = unknown.error(format!("there is no feature `{}`", unknown.text));
+        Err(error.suggest(&unknown.text, features.map(String::as_str)))
+    }
+}
+
+impl Name {
+    fn error(&self, message: String) -> Diagnostic {
+        match &self.location {
+            Some(location) => Diagnostic::new(Code::BadSetting, message).at(location.clone()),
+            None => Diagnostic::new(Code::Cargo, message),
+        }
+    }
+}
+
+impl Plan {
+    /// One plan for each binary that may be meant.
+    pub fn alternatives(self) -> Vec<Plan> {
+        let only = |binary: &Binary| Plan {
+            binaries: vec![binary.clone()],
+            ..self.clone()
+        };
+        if self.unasked {
+            self.binaries.iter().map(only).collect()
+        } else {
+            vec![self]
+        }
+    }
+
+    /// Asks cargo what each binary of each plan is made of: one query for each set of features.
+    pub fn resolve(plans: &[Plan]) -> Result<Vec<Vec<Build>>, Diagnostic> {
+        let mut invocations = Vec::new();
+        for binary in plans.iter().flat_map(|plan| &plan.binaries) {
+            if !invocations.contains(&&binary.invocation) {
+                invocations.push(&binary.invocation);
+            }
+        }
+        let mut graphs = Vec::new();
+        for batch in invocations.chunks(thread::available_parallelism().map_or(1, NonZero::get)) {
+            let answers: Result<Vec<_>, _> = thread::scope(|scope| {
+                let queries: Vec<_> = batch
+                    .iter()
+                    .map(|it| scope.spawn(|| Graph::query(it)))
+                    .collect();
+                queries.into_iter().map(crate::pipeline::join).collect()
+            });
+            graphs.extend(batch.iter().zip(answers?));
+        }
+        let build = |binary: &Binary| {
+            let (_, graph) = graphs.iter().find(|(it, _)| ***it == binary.invocation)?;
+            Some(Build::new(binary, graph.clone()))
+        };
+        Ok(plans
+            .iter()
+            .map(|plan| plan.binaries.iter().filter_map(build).collect())
+            .collect())
+    }
+}
