@@ -30,7 +30,7 @@ pub(super) fn line_comments(source: &str) -> Vec<Range<usize>> {
 fn after_block_comment(mut rest: &str) -> &str {
     let mut depth = 1;
     while let (1.., Some(at)) = (depth, rest.find(['/', '*'])) {
-        let (step, length) = match rest[at..].as_bytes() {
+        let (step, length) = match rest.as_bytes()[at..] {
             [b'/', b'*', ..] => (1, 2),
             [b'*', b'/', ..] => (-1, 2),
             _ => (0, 1),

@@ -67,7 +67,7 @@ impl Written {
     pub fn word(&self, names: &[&str]) -> Option<&Ident> {
         self.words
             .iter()
-            .find(|word| names.iter().any(|name| word == &name))
+            .find(|word| names.iter().any(|name| word == name))
     }
 
     /// Reads what follows `word`.
