@@ -1,8 +1,26 @@
 //! Turns requests and markers into needs, by the API server's rules.
 
+mod call;
+mod confine;
+mod delegation;
+mod describe;
+mod grant;
+mod rules;
+mod scopes;
+mod unresolved;
+
 use crate::{
-    diagnostic::Diagnostic, location::Location, permission::Need, project::Identity, trace::Trace,
+    diagnostic::Diagnostic,
+    location::Location,
+    permission::{Cause, Need},
+    project::{Identity, OwnerReferences},
+    trace::{GapKind, Trace},
 };
+use delegation::Delegations;
+use describe::Markers;
+use scopes::Scopes;
+use std::collections::BTreeSet;
+use unresolved::Question;
 
 #[derive(Default)]
 pub(crate) struct Inferred {
@@ -12,6 +30,71 @@ pub(crate) struct Inferred {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-pub(crate) fn infer(_trace: &Trace, _identity: &Identity) -> Inferred {
-    Inferred::default()
+pub(crate) fn infer(trace: &Trace, identity: &Identity) -> Inferred {
+    let context = Context {
+        trace,
+        identity,
+        scopes: Scopes::new(trace, identity),
+    };
+    let mut markers = Markers::new(trace);
+    let mut questions = Vec::new();
+    let mut diagnostics = Vec::new();
+    let mut needs = Vec::new();
+
+    for marker in trace.markers.iter().filter(|marker| marker.says.grants()) {
+        needs.extend(grant::needs(marker, &context, &mut diagnostics));
+    }
+
+    let calls = markers.describe(&context.scopes);
+    let delegations = Delegations::new(&calls, &needs);
+    for call in &calls {
+        let mut found = rules::needs(call, &calls, &context, &mut questions);
+        found.extend(delegations.needs(call, &mut questions));
+        for need in found {
+            let selecting = markers.selecting(call, &need);
+            needs.extend(confine::confine(need, call, &selecting, &context, &mut diagnostics));
+        }
+    }
+
+    for gap in &trace.gaps {
+        if gap.kind != GapKind::Owner {
+            questions.push(Question::gap(gap));
+        } else if let Some(answers) = markers.answers_to_owner_gap(gap) {
+            needs.extend(answers.iter().flat_map(|marker| grant::ownership(marker, &context)));
+        } else if identity.owner_references != OwnerReferences::Off {
+            questions.push(Question::gap(gap));
+        }
+    }
+
+    questions.retain(|question| !markers.cover(question.site));
+    diagnostics.extend(unresolved::report(questions));
+    diagnostics.sort();
+    diagnostics.dedup();
+    mark_reads_of_finalized(&mut needs);
+    Inferred {
+        needs,
+        idle_markers: markers.idle(identity),
+        diagnostics,
+    }
+}
+
+/// What every rule may consult.
+struct Context<'a> {
+    trace: &'a Trace,
+    identity: &'a Identity,
+    scopes: Scopes,
+}
+
+/// After a restart, a controller can release a finalizer only on an object that it can see.
+fn mark_reads_of_finalized(needs: &mut [Need]) {
+    let finalized: BTreeSet<_> = needs
+        .iter()
+        .filter(|need| need.origin.cause == Cause::Finalizer)
+        .map(|need| need.permission.resource().cloned())
+        .collect();
+    for need in needs {
+        let reads = matches!(need.permission.verb.as_str(), "get" | "list" | "watch");
+        need.finalizing |= need.origin.cause == Cause::Finalizer
+            || reads && finalized.contains(&need.permission.resource().cloned());
+    }
 }

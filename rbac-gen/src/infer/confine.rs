@@ -1,0 +1,163 @@
+//! Applies the placing options of describing markers, unless the code contradicts them.
+
+use super::{
+    Context,
+    call::Call,
+    describe::{innermost, targets},
+};
+use crate::{
+    diagnostic::{Code, Diagnostic},
+    permission::{Need, Reach},
+    policy::is_template,
+    trace::Marker,
+};
+use rbac_syntax::Namespace;
+
+/// `need` once for each name, namespace, role and condition that `markers` give it.
+pub(super) fn confine(
+    mut need: Need,
+    call: &Call,
+    markers: &[&Marker],
+    context: &Context,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Vec<Need> {
+    let nearest = |says: &dyn Fn(&Marker) -> bool| {
+        innermost(markers.iter().copied().filter(|marker| says(marker)))
+    };
+    let resource = need.permission.resource();
+    let on_own_resource = resource == call.resource.as_ref().ok();
+    let is_sent = on_own_resource && !need.is_inferred();
+
+    // An owner or a signer does not share the name of the object that is written.
+    let naming = nearest(&|marker| {
+        let by_default = on_own_resource && marker.says.targets.is_empty();
+        let selected = by_default || resource.is_some_and(|it| targets(marker, it));
+        selected && !marker.says.names.is_empty() && need.permission.name().is_none()
+    });
+    let names: Vec<_> = naming.iter().flat_map(|it| &it.says.names).collect();
+
+    let locating = nearest(&|marker| marker.says.namespace.is_some());
+    let mut namespaces: Vec<_> = locating.iter().flat_map(|it| &it.says.namespace).collect();
+
+    if is_sent {
+        let about_names = naming.first().and_then(|it| check_names(call, &names, it));
+        let about_namespace = locating
+            .first()
+            .and_then(|it| check_namespace(call, &namespaces, it, context));
+        diagnostics.extend(about_names.into_iter().chain(about_namespace));
+    }
+    // An owner whose scope nothing tells is checked cluster-wide only as a precaution.
+    let precaution = call.reach != Reach::Cluster
+        && resource.is_some_and(|it| context.scopes.namespaced(it).is_none());
+    if need.reach == Reach::Cluster && !precaution {
+        namespaces.clear();
+    }
+
+    let roles = nearest(&|marker| marker.says.role.is_some());
+    let conditions = nearest(&|marker| marker.says.when.is_some());
+    let reasons = nearest(&|marker| marker.says.reason.is_some());
+    for reason in reasons.iter().flat_map(|it| &it.says.reason) {
+        need.origin.reason = format!("{}, {reason}", need.origin.reason);
+    }
+
+    let needs = multiply(vec![need], &names, |need, name| {
+        need.permission = need.permission.clone().named(*name);
+    });
+    let needs = multiply(needs, &namespaces, |need, it| need.namespace = Some((*it).clone()));
+    let needs = multiply(needs, &roles, |need, it| need.role.clone_from(&it.says.role));
+    multiply(needs, &conditions, |need, it| need.when.clone_from(&it.says.when))
+}
+
+/// Each need once with each of `values` set on it, or as it is if there are none.
+fn multiply<T>(needs: Vec<Need>, values: &[T], set: impl Fn(&mut Need, &T)) -> Vec<Need> {
+    if values.is_empty() {
+        return needs;
+    }
+    let mut product = Vec::new();
+    for need in needs {
+        product.extend(values.iter().map(|value| {
+            let mut need = need.clone();
+            set(&mut need, value);
+            need
+        }));
+    }
+    product
+}
+
+fn check_names(call: &Call, names: &[&String], marker: &Marker) -> Option<Diagnostic> {
+    let request = call.request;
+    let sent = &request.name;
+    let unnamed = sent.known.is_empty() && !sent.unknown;
+    let unmatchable = match request.verb {
+        "create" if request.subresource.is_none() => {
+            Some("the server authorizes a POST before it knows the object's name")
+        }
+        "deletecollection" => Some("the server never matches `deletecollection` by name"),
+        "list" | "watch" if unnamed => {
+            Some("a list or a watch has a name only with the field selector `metadata.name=..`")
+        }
+        _ => None,
+    };
+    if let Some(why) = unmatchable {
+        let message = format!("`names` cannot match this `{}`", request.verb);
+        let help = "confine the other verbs alone, as in `names(..), only(get, patch)`";
+        return Some(conflict(Code::Contradiction, message, call, marker).note(why).help(help));
+    }
+
+    if names.iter().any(|name| is_template(name)) {
+        return None;
+    }
+    let other = sent.known.iter().find(|name| !names.contains(name))?;
+    let certain = !sent.unknown && !sent.known.iter().any(|name| names.contains(&name));
+    let code = if certain { Code::Contradiction } else { Code::IneffectiveName };
+    let message = format!("`names` leaves out {other:?}, which this `{}` asks for", request.verb);
+    Some(conflict(code, message, call, marker).help(format!("add {other:?} to `names`")))
+}
+
+fn check_namespace(
+    call: &Call,
+    namespaces: &[&Namespace],
+    marker: &Marker,
+    context: &Context,
+) -> Option<Diagnostic> {
+    let resource = call.resource.as_ref().ok()?;
+    let narrow = "or give the marker targets or `only(..)` that leave this request out";
+    let (code, message, help) = match &call.reach {
+        Reach::Install | Reach::Runtime => return None,
+        Reach::Cluster if context.scopes.is_cluster_scoped(resource) => (
+            Code::Contradiction,
+            format!("`namespace` cannot confine `{resource}`, which is cluster-scoped"),
+            "remove `namespace`".to_owned(),
+        ),
+        Reach::Cluster => (
+            Code::Contradiction,
+            format!("`namespace` cannot confine a request for `{resource}` through `Api::all`"),
+            "use `Api::namespaced`".to_owned(),
+        ),
+        Reach::Named(fixed) => {
+            let install = context.identity.namespace.as_ref();
+            let agrees = |namespace: &&Namespace| match namespace {
+                Namespace::Named(name) => name == fixed || is_template(name),
+                Namespace::Install => install == Some(fixed),
+            };
+            if namespaces.iter().any(agrees) {
+                return None;
+            }
+            let possible = install.is_none() && namespaces.contains(&&Namespace::Install);
+            (
+                if possible { Code::IneffectiveNamespace } else { Code::Contradiction },
+                format!("this request goes to {fixed:?}, which `namespace` does not name"),
+                format!("write `namespace = {fixed:?}`"),
+            )
+        }
+    };
+    Some(conflict(code, message, call, marker).help(format!("{help}, {narrow}")))
+}
+
+fn conflict(code: Code, message: String, call: &Call, marker: &Marker) -> Diagnostic {
+    let site = &call.request.site;
+    Diagnostic::new(code, message)
+        .at(site.location.clone())
+        .label(format!("`{}` sends it", site.call))
+        .note(format!("the marker is at {}", marker.site.location))
+}

@@ -1,0 +1,181 @@
+//! The `delegation` rule: the server lets nobody grant what they do not hold.
+
+use super::{call::Call, rules::RBAC, unresolved::Question};
+use crate::{
+    permission::{Cause, Need, Permission, Reach},
+    trace::{Maybe, RoleRef, Rule},
+};
+use rbac_syntax::Resource;
+
+/// The program's writes of roles and bindings, which answer for each other.
+pub(super) struct Delegations<'a> {
+    /// The writes that say what a role grants, or which role a binding binds.
+    definitions: Vec<&'a Call<'a>>,
+    /// What markers grant in every namespace and under no condition.
+    granted: Vec<Permission>,
+}
+
+impl<'a> Delegations<'a> {
+    pub fn new(calls: &'a [Call<'a>], granted: &[Need]) -> Self {
+        let everywhere = |need: &&Need| need.namespace.is_none() && need.when.is_none();
+        let defines = |call: &&Call| (writes_role(call) || writes_binding(call)) && defines(call);
+        Self {
+            definitions: calls.iter().filter(defines).collect(),
+            granted: granted.iter().filter(everywhere).map(|it| it.permission.clone()).collect(),
+        }
+    }
+
+    /// What `call` is known to need. The rest goes to `questions`.
+    pub fn needs<'q>(&self, call: &Call<'q>, questions: &mut Vec<Question<'q>>) -> Vec<Need> {
+        let mut ask = |why: &str, ways_out: Vec<Permission>| {
+            if !ways_out.iter().all(|way_out| self.is_granted(way_out)) {
+                questions.push(Question::delegation(&call.request.site, why, ways_out));
+            }
+        };
+        if writes_role(call) {
+            self.role(call, &mut |why| ask(why, escalate(call).into_iter().collect()))
+        } else if writes_binding(call) {
+            self.binding(call, &mut ask)
+        } else {
+            Vec::new()
+        }
+    }
+
+    fn role(&self, call: &Call, ask: &mut dyn FnMut(&str)) -> Vec<Need> {
+        let rules = &call.request.body.rules;
+        if rules.unknown {
+            ask("the role's rules are not spelt out in the code, or are aggregated");
+        } else if self.edits_unknown_object(call) {
+            ask("the server checks all the rules of a role, even on a patch that leaves them alone");
+        }
+        let (wild, plain): (Vec<_>, Vec<_>) =
+            rules.known.iter().flat_map(permissions).partition(Permission::has_wildcard);
+        if let Some(wild) = wild.iter().find(|it| !self.is_granted(it)) {
+            ask(&format!("the role grants `{wild}`, and a wildcard is never inferred"));
+        }
+        let need = |it| call.need(it, Cause::Delegation, "granted by a role that it writes");
+        plain.into_iter().map(need).collect()
+    }
+
+    fn binding(&self, call: &Call, ask: &mut dyn FnMut(&str, Vec<Permission>)) -> Vec<Need> {
+        let role = &call.request.body.role;
+        let bind_any = || {
+            let may_bind_role = call.is_on(RBAC, "rolebindings");
+            [bind(true)].into_iter().chain(may_bind_role.then(|| bind(false))).collect()
+        };
+        if role.unknown {
+            ask("the binding's `roleRef` is not spelt out in the code", bind_any());
+        } else if self.edits_unknown_object(call) {
+            ask("the server checks the bound role, even on a patch that leaves it alone", bind_any());
+        }
+        let mut needs = Vec::new();
+        for role in role.known.iter().filter(|role| !self.holds_rules_of(role, call)) {
+            match &role.name {
+                Some(name) => {
+                    let permission = bind(role.cluster).named(name);
+                    needs.push(call.need(permission, Cause::Delegation, "writes a binding to it"));
+                }
+                None => ask("the bound role's name is known only at run time", vec![bind(role.cluster)]),
+            }
+        }
+        needs
+    }
+
+    /// Whether the program writes the role that `binding` binds, and so holds its rules.
+    fn holds_rules_of(&self, role: &RoleRef, binding: &Call) -> bool {
+        let plural = if role.cluster { "clusterroles" } else { "roles" };
+        self.defining(plural, role.name.as_ref(), binding).any(|write| {
+            // `escalate` lets a role be written without its rules, but not be bound.
+            let rules = &write.request.body.rules;
+            let wild = rules.known.iter().flat_map(permissions).any(|it| it.has_wildcard());
+            !((rules.unknown || wild) && escalate(write).is_some_and(|it| self.is_granted(&it)))
+        })
+    }
+
+    /// Whether `call` patches a role or a binding whose content the program never gives.
+    fn edits_unknown_object(&self, call: &Call) -> bool {
+        let (request, body) = (call.request, &call.request.body);
+        // The server leaves changes to finalizers and owners unchecked.
+        let exempt = request.cause == Cause::Finalizer
+            || body.sets_finalizers
+            || body.edits_owners
+            || !body.owners.is_empty();
+        let Some(resource) = call.resource.as_ref().ok().filter(|_| !defines(call) && !exempt) else {
+            return false;
+        };
+        let names = request.name.known.iter().map(Some);
+        names
+            .chain(request.name.unknown.then_some(None))
+            .any(|name| self.defining(&resource.plural, name, call).next().is_none())
+    }
+
+    /// The writes that define the object `name` where `user` refers to it.
+    ///
+    /// Two names that are both computed at run time are taken to be the same, since an operator
+    /// that makes a role for each of its objects derives the role's and the reference's name alike.
+    fn defining(
+        &self,
+        plural: &str,
+        name: Option<&String>,
+        user: &Call,
+    ) -> impl Iterator<Item = &Call<'a>> {
+        self.definitions.iter().copied().filter(move |write| {
+            let names = [&write.request.name, &write.request.body.name];
+            let same_name = match name {
+                Some(name) => names.iter().any(|it| it.known.contains(name)),
+                None => names.iter().all(|it| it.unknown || it.known.is_empty()),
+            };
+            let apart = matches!((&write.reach, &user.reach), (Reach::Named(a), Reach::Named(b)) if a != b);
+            write.is_on(RBAC, plural) && same_name && !apart
+        })
+    }
+
+    fn is_granted(&self, permission: &Permission) -> bool {
+        self.granted.iter().any(|held| held.covers(permission))
+    }
+}
+
+fn writes_role(call: &Call) -> bool {
+    call.writes_object() && (call.is_on(RBAC, "roles") || call.is_on(RBAC, "clusterroles"))
+}
+
+fn writes_binding(call: &Call) -> bool {
+    call.writes_object()
+        && (call.is_on(RBAC, "rolebindings") || call.is_on(RBAC, "clusterrolebindings"))
+}
+
+/// Whether a write decides a role's rules or a binding's role, rather than keeping the stored ones.
+fn defines(call: &Call) -> bool {
+    fn present<T>(value: &Maybe<T>) -> bool {
+        value.unknown || !value.known.is_empty()
+    }
+    let body = &call.request.body;
+    call.request.verb != "patch"
+        || if writes_role(call) { present(&body.rules) } else { present(&body.role) }
+}
+
+fn escalate(write: &Call) -> Option<Permission> {
+    Some(Permission::on("escalate", write.resource.clone().ok()?))
+}
+
+fn bind(cluster: bool) -> Permission {
+    let plural = if cluster { "clusterroles" } else { "roles" };
+    Permission::on("bind", Resource::new(RBAC, plural))
+}
+
+fn permissions(rule: &Rule) -> Vec<Permission> {
+    let mut permissions = Vec::new();
+    for verb in &rule.verbs {
+        permissions.extend(rule.urls.iter().map(|url| Permission::on_url(verb, url)));
+        for group in &rule.groups {
+            for resource in &rule.resources {
+                let resource = match resource.split_once('/') {
+                    Some((plural, subresource)) => Resource::new(group, plural).sub(subresource),
+                    None => Resource::new(group, resource),
+                };
+                permissions.extend(Permission::on(verb, resource).for_each_name(&rule.names));
+            }
+        }
+    }
+    permissions
+}

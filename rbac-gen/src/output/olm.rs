@@ -1,0 +1,174 @@
+//! The permissions of an OLM ClusterServiceVersion, alone or inside an existing one.
+
+use super::{
+    Refusal,
+    edit::{Edit, Editor},
+    header,
+    outline::{self, Content, Node},
+    rules,
+    text::{Dialect, indent, scalar},
+};
+use crate::{
+    diagnostic::{Code, Diagnostic},
+    location::{File, Location},
+    pipeline::Analysis,
+    policy::{self, Grant, Rule},
+};
+use rbac_syntax::Namespace;
+use serde_json::{Value, json};
+use std::{collections::BTreeSet, sync::Arc};
+
+const KIND: &str = "ClusterServiceVersion";
+const ACCOUNT: &str = "serviceAccountName";
+const STRATEGY: [&str; 3] = ["spec", "install", "spec"];
+
+pub(super) fn render(analysis: &Analysis) -> Result<String, Refusal> {
+    let identity = &analysis.identity;
+    let account = identity.service_account.as_ref().unwrap_or(&identity.name);
+    let sections = sections(analysis, account, "")?;
+    let filled = sections.iter().filter(|section| !section.rules.is_empty());
+    Ok(filled.map(Section::as_key).collect())
+}
+
+/// Whether `text` is meant to hold a ClusterServiceVersion, even if it does not parse.
+pub(super) fn is_csv(text: &str) -> bool {
+    text.contains(KIND)
+        && !header::is_generated(text)
+        && outline::parse(text).map_or(true, |documents| documents.iter().any(declares_csv))
+}
+
+fn declares_csv(document: &Node) -> bool {
+    document.at(&["kind"]).and_then(Node::text) == Some(KIND)
+}
+
+/// The file with our ServiceAccount's rules replaced, and every other byte as it was.
+pub(super) fn update(analysis: &Analysis, file: &Arc<File>) -> Result<String, Refusal> {
+    let refuse = |why: String| {
+        let message = format!("cannot update the {KIND}: {why}");
+        let start = Location { file: file.clone(), range: 0..0 };
+        Box::new(Diagnostic::new(Code::BadInput, message).at(start))
+    };
+    let mut text = file.text.clone();
+    let account = with_strategy(&text, |strategy| account(analysis, strategy)).map_err(refuse)?;
+    for section in sections(analysis, &account, &header::incomplete(analysis))? {
+        let edits = with_strategy(&text, |strategy| section.edits(strategy, &text)).map_err(refuse)?;
+        for (range, replacement) in edits.into_iter().rev() {
+            text.replace_range(range, &replacement);
+        }
+    }
+    // Replaced rules may have held an anchor that is used elsewhere.
+    with_strategy(&text, |_| Ok(())).map_err(|why| refuse(format!("with new rules, {why}")))?;
+    Ok(text)
+}
+
+fn with_strategy<T>(text: &str, read: impl FnOnce(&Node) -> Result<T, String>) -> Result<T, String> {
+    let documents = outline::parse(text)?;
+    let [csv] = documents.iter().filter(|it| declares_csv(it)).collect::<Vec<_>>()[..] else {
+        return Err("the file must hold exactly one".to_owned());
+    };
+    read(csv.at(&STRATEGY).ok_or("it has no `spec.install.spec`")?)
+}
+
+/// Ours: the one in the settings, or the only one in the file, or the one with the roles' name.
+fn account(analysis: &Analysis, strategy: &Node) -> Result<String, String> {
+    let identity = &analysis.identity;
+    let accounts = |list: &str, path: &[&str]| -> BTreeSet<&str> {
+        let items = strategy.at(&[list]).map_or(&[][..], Node::items);
+        items.iter().filter_map(|item| item.at(path)?.text()).collect()
+    };
+    let mut used = accounts("deployments", &["spec", "template", "spec", ACCOUNT]);
+    if used.is_empty() {
+        used = &accounts("clusterPermissions", &[ACCOUNT]) | &accounts("permissions", &[ACCOUNT]);
+    }
+    match (&identity.service_account, &Vec::from_iter(used)[..]) {
+        (Some(account), _) => Ok(account.clone()),
+        (None, [only]) => Ok((*only).to_owned()),
+        (None, used) if used.is_empty() || used.contains(&identity.name.as_str()) => {
+            Ok(identity.name.clone())
+        }
+        (None, used) => Err(format!("set `service-account` to one of {}", used.join(", "))),
+    }
+}
+
+/// `clusterPermissions` or `permissions`, as far as it concerns one ServiceAccount.
+struct Section<'a> {
+    key: &'static str,
+    account: &'a str,
+    /// Comments above the rules.
+    preamble: &'a str,
+    rules: Vec<Rule>,
+}
+
+fn sections<'a>(analysis: &Analysis, account: &'a str, preamble: &'a str) -> Result<[Section<'a>; 2], Refusal> {
+    for role in &analysis.roles {
+        if let (Some(Namespace::Named(name)), Some(need)) = (&role.namespace, role.needs.first()) {
+            let message = format!("OLM cannot grant `{}` in namespace {name:?} alone", need.permission);
+            let help = "a bundle has rules for its own namespace and for the whole cluster: make \
+                        this one of the two, or set `namespace` if the operator is installed there";
+            let diagnostic = Diagnostic::new(Code::NoFence, message).help(help);
+            return Err(diagnostic.at(need.origin.site.location.clone()).into());
+        }
+    }
+    let places = [("clusterPermissions", None), ("permissions", Some(Namespace::Install))];
+    Ok(places.map(|(key, namespace)| {
+        let roles = analysis.roles.iter().filter(|role| role.namespace == namespace);
+        let rules = policy::merge(roles.flat_map(|role| &role.needs).map(Grant::from));
+        Section { key, account, preamble, rules }
+    }))
+}
+
+impl Section<'_> {
+    /// The smallest changes that give the account these rules and no others, in file order.
+    fn edits(&self, strategy: &Node, text: &str) -> Result<Vec<Edit>, String> {
+        let editor = Editor { text };
+        let wanted = !self.rules.is_empty();
+        let Some((key, list)) = strategy.entry(self.key) else {
+            let value = json!([self.entry_value()]);
+            let added = wanted.then(|| editor.add_key(strategy, self.key, &self.as_key(), &value));
+            return added.into_iter().collect();
+        };
+        if matches!(list.content, Content::Alias) || list.items().iter().any(|it| it.at(&[ACCOUNT]).is_none()) {
+            return Err(format!("each entry of `{}` must spell out its `{ACCOUNT}`", self.key));
+        }
+        let is_ours = |entry: &&Node| entry.at(&[ACCOUNT]).and_then(Node::text) == Some(self.account);
+        let mut edits = Vec::new();
+        for entry in list.items().iter().filter(is_ours) {
+            // Rules add up, so any further entry for the same account is emptied.
+            let rules = if edits.is_empty() { &self.rules[..] } else { &[] };
+            let (yaml, value) = (self.rules_key(rules), rules.iter().map(rules::value).collect());
+            edits.push(match entry.entry("rules") {
+                Some((key, old)) => editor.replace(entry, key, old, &yaml, &value),
+                None => editor.add_key(entry, "rules", &yaml, &value)?,
+            });
+        }
+        if edits.is_empty() && wanted {
+            let value = self.entry_value();
+            edits.push(match list.items().first() {
+                Some(first) => editor.add_item(list, first, &self.as_entry(), &value),
+                None => editor.replace(strategy, key, list, &self.as_key(), &json!([value])),
+            });
+        }
+        Ok(edits)
+    }
+
+    fn as_key(&self) -> String {
+        format!("{}:\n{}", self.key, self.as_entry())
+    }
+
+    fn as_entry(&self) -> String {
+        let rules = indent(&self.rules_key(&self.rules), "  ", "\n");
+        format!("- {}  {ACCOUNT}: {}\n", rules.trim_start(), scalar(self.account))
+    }
+
+    fn rules_key(&self, rules: &[Rule]) -> String {
+        if rules.is_empty() {
+            return "rules: []\n".to_owned();
+        }
+        format!("rules:\n{}{}", self.preamble, rules::render(rules, Dialect::Plain))
+    }
+
+    fn entry_value(&self) -> Value {
+        let rules: Vec<_> = self.rules.iter().map(rules::value).collect();
+        json!({ "rules": rules, ACCOUNT: self.account })
+    }
+}

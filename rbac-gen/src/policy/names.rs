@@ -1,0 +1,101 @@
+//! Checks that the names which reach the output are ones that the server accepts.
+
+use crate::{
+    diagnostic::{Code, Diagnostic},
+    project::{Format, Identity},
+    trace::{Marker, Trace},
+};
+use rbac_syntax::Namespace;
+
+/// Whether a marker's name or namespace is for Helm to fill in.
+pub(crate) fn is_template(text: &str) -> bool {
+    text.split_once("{{").is_some_and(|(_, rest)| rest.contains("}}"))
+}
+
+pub(super) fn check(trace: &Trace, identity: &Identity) -> Vec<Diagnostic> {
+    let settings = [
+        role(&identity.name),
+        identity.namespace.as_deref().and_then(namespace),
+        identity.service_account.as_deref().and_then(service_account),
+    ];
+    let bad_setting = |fault| Diagnostic::new(Code::BadSetting, fault);
+    let mut diagnostics: Vec<_> = settings.into_iter().flatten().map(bad_setting).collect();
+    for marker in &trace.markers {
+        let found = marker_faults(marker).chain(unfilled_template(marker, identity));
+        diagnostics.extend(found.map(|it| it.at(marker.site.location.clone())));
+    }
+    diagnostics
+}
+
+fn marker_faults(marker: &Marker) -> impl Iterator<Item = Diagnostic> {
+    let faults = [
+        marker.says.role.as_deref().and_then(role),
+        named_namespace(marker).filter(|it| !is_template(it)).and_then(namespace),
+        marker.says.when.as_deref().and_then(condition),
+    ];
+    faults.into_iter().flatten().map(|fault| Diagnostic::new(Code::BadMarker, fault))
+}
+
+fn unfilled_template(marker: &Marker, identity: &Identity) -> Option<Diagnostic> {
+    let in_chart = |path: &std::path::PathBuf| path.iter().any(|part| part == "templates");
+    if identity.format == Format::Helm || identity.outputs.iter().any(in_chart) {
+        return None;
+    }
+    let names = marker.says.names.iter().map(|it| (Code::IneffectiveName, it.as_str()));
+    let namespace = named_namespace(marker).map(|it| (Code::IneffectiveNamespace, it));
+    let (code, template) = names.chain(namespace).find(|(_, text)| is_template(text))?;
+    let message = format!("nothing fills in the template {template:?} in this output");
+    Some(Diagnostic::new(code, message).help("use `--format helm`, or write into a chart's templates"))
+}
+
+fn named_namespace(marker: &Marker) -> Option<&str> {
+    match marker.says.namespace.as_ref()? {
+        Namespace::Named(name) => Some(name),
+        Namespace::Install => None,
+    }
+}
+
+fn role(name: &str) -> Option<String> {
+    (matches!(name, "" | "." | "..") || name.contains(['/', '%'])).then(|| {
+        format!("{name:?} cannot name a role: a name is not empty, `.` or `..`, and has no `/` or `%`")
+    })
+}
+
+fn namespace(name: &str) -> Option<String> {
+    (name.len() > 63 || !is_dns_label(name)).then(|| {
+        format!(
+            "{name:?} cannot name a namespace: a name has up to 63 lower-case letters, digits \
+             and inner `-`"
+        )
+    })
+}
+
+fn service_account(name: &str) -> Option<String> {
+    (!is_dns_subdomain(name)).then(|| {
+        format!(
+            "{name:?} cannot name a ServiceAccount: a name has up to 253 lower-case letters, \
+             digits, and inner `-` or `.`"
+        )
+    })
+}
+
+fn condition(when: &str) -> Option<String> {
+    let breaks_out = when.contains("{{") || when.contains("}}") || when.contains(char::is_control);
+    (breaks_out || when.trim().is_empty()).then(|| {
+        format!("{when:?} is not a condition: write one line without braces, such as `.Values.backup.enabled`")
+    })
+}
+
+fn is_dns_label(name: &str) -> bool {
+    is_word(name, "-") && !name.contains(|c: char| c.is_ascii_uppercase())
+}
+
+fn is_dns_subdomain(name: &str) -> bool {
+    name.len() <= 253 && name.split('.').all(is_dns_label)
+}
+
+/// Whether `text` is letters and digits, with any of `joiners` between them.
+fn is_word(text: &str, joiners: &str) -> bool {
+    let plain = |c: char| c.is_ascii_alphanumeric();
+    text.starts_with(plain) && text.ends_with(plain) && text.chars().all(|c| plain(c) || joiners.contains(c))
+}

@@ -1,0 +1,46 @@
+//! The `never` setting.
+
+use crate::{
+    diagnostic::{Code, Diagnostic},
+    permission::{Need, Permission},
+    project::Identity,
+};
+
+/// Splits needs into those kept and those dropped. Only an inferred one can be dropped: without
+/// any other, a request of the program's is certain to fail.
+pub(super) fn apply(
+    needs: Vec<Need>,
+    identity: &Identity,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> (Vec<Need>, Vec<Need>) {
+    let (mut kept, mut dropped) = (Vec::new(), Vec::new());
+    for need in needs {
+        let mut entries = identity.never.iter();
+        match entries.find(|(never, _)| overlap(never, &need.permission)) {
+            None => kept.push(need),
+            Some(_) if need.is_inferred() => dropped.push(need),
+            Some((never, setting)) => {
+                let message = format!("`{}` is needed, but `never` forbids it", need.permission);
+                diagnostics.push(
+                    Diagnostic::new(Code::NeverPermission, message)
+                        .at(need.origin.site.location.clone())
+                        .label("needed here")
+                        .note(format!("`{never}` is forbidden at {setting}"))
+                        .help("remove this use, or take the permission out of `never`"),
+                );
+                kept.push(need);
+            }
+        }
+    }
+    (kept, dropped)
+}
+
+/// Whether some request is allowed by both. Either may be the wider in its verb or its object.
+fn overlap(a: &Permission, b: &Permission) -> bool {
+    let any_verb = |permission: &Permission| Permission {
+        verb: "*".to_owned(),
+        ..permission.clone()
+    };
+    (a.verb == b.verb || a.verb == "*" || b.verb == "*")
+        && (any_verb(a).covers(b) || any_verb(b).covers(a))
+}

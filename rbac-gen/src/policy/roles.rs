@@ -1,0 +1,104 @@
+//! Decides which role each need goes in.
+
+use super::{Role, held::Held};
+use crate::{
+    permission::{Cause, Need, Reach},
+    project::{Format, Identity, Scope},
+};
+use rbac_syntax::Namespace;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The roles that hold `needs` under `scope`: ClusterRoles first, then Roles by namespace.
+pub(crate) fn arrange(mut needs: Vec<Need>, scope: Scope, identity: &Identity) -> Vec<Role> {
+    needs.sort_by(|a, b| order(a).cmp(&order(b)));
+    let mut homes: Vec<_> = needs.iter().map(|need| home(need, scope, identity)).collect();
+    if identity.cluster_finalizers {
+        lift_finalizing(&needs, &mut homes);
+    }
+    lift_redundant(&needs, &mut homes);
+
+    let has_install_role = needs
+        .iter()
+        .zip(&homes)
+        .any(|(need, home)| need.role.is_none() && *home == Some(Namespace::Install));
+    let mut roles: BTreeMap<_, Vec<Need>> = BTreeMap::new();
+    for (need, home) in needs.into_iter().zip(homes) {
+        let name = match (&need.role, &home) {
+            (Some(role), _) => role.clone(),
+            // Installed into this very namespace, two Roles of one name would replace each other.
+            (None, Some(Namespace::Named(namespace)))
+                if has_install_role && fixed_install_namespace(identity).is_none() =>
+            {
+                format!("{}-{}", identity.name, slug(namespace))
+            }
+            (None, _) => identity.name.clone(),
+        };
+        roles.entry((home, name)).or_default().push(need);
+    }
+    let role = |((namespace, name), needs)| Role { name, namespace, needs };
+    roles.into_iter().map(role).collect()
+}
+
+fn order(need: &Need) -> impl Ord {
+    (&need.permission, &need.origin.site, need.origin.cause, &need.origin.reason)
+}
+
+/// The namespace of the Role that a need belongs in, or `None` for a ClusterRole.
+fn home(need: &Need, scope: Scope, identity: &Identity) -> Option<Namespace> {
+    let namespace = match (&need.namespace, scope, &need.reach) {
+        (Some(marked), ..) => marked.clone(),
+        (None, Scope::Cluster, _) | (None, _, Reach::Cluster) => return None,
+        (None, _, Reach::Install | Reach::Runtime) => Namespace::Install,
+        (None, _, Reach::Named(fixed)) => Namespace::Named(fixed.clone()),
+    };
+    Some(match namespace {
+        Namespace::Named(name) if fixed_install_namespace(identity) == Some(&name) => {
+            Namespace::Install
+        }
+        other => other,
+    })
+}
+
+/// A chart is installed wherever its user says, whatever the settings.
+fn fixed_install_namespace(identity: &Identity) -> Option<&String> {
+    identity.namespace.as_ref().filter(|_| identity.format != Format::Helm)
+}
+
+/// A namespace as part of a name. Only a template changes.
+fn slug(namespace: &str) -> String {
+    let words = namespace.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+    words.join("-").to_ascii_lowercase()
+}
+
+/// Moves what finalizing needs out of the Roles that a namespace takes with it when it is deleted.
+/// What a marker confines to a namespace where no finalizer is held stays confined.
+fn lift_finalizing(needs: &[Need], homes: &mut [Option<Namespace>]) {
+    let finalized: BTreeSet<_> = needs
+        .iter()
+        .zip(&*homes)
+        .filter(|(need, _)| need.origin.cause == Cause::Finalizer)
+        .map(|(_, home)| home.clone())
+        .collect();
+    for (need, home) in needs.iter().zip(homes) {
+        if need.finalizing && (need.namespace.is_none() || finalized.contains(home)) {
+            *home = None;
+        }
+    }
+}
+
+/// Moves to the ClusterRole what it grants anyway, unless a marker chose the place.
+fn lift_redundant(needs: &[Need], homes: &mut [Option<Namespace>]) {
+    let cluster_wide: Held = needs
+        .iter()
+        .zip(&*homes)
+        .filter(|(need, home)| home.is_none() && need.role.is_none() && need.when.is_none())
+        .map(|(need, _)| &need.permission)
+        .collect();
+    for (need, home) in needs.iter().zip(homes) {
+        let chosen = need.namespace.is_some() || need.role.is_some();
+        if !chosen && cluster_wide.covers(&need.permission) {
+            *home = None;
+        }
+    }
+}
