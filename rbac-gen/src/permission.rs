@@ -129,7 +129,13 @@ impl Permission {
             (Object::Url(held), Object::Url(url)) => {
                 held == url || held.ends_with('*') && url.starts_with(held.trim_end_matches('*'))
             }
-            (Object::Resource { resource: held, name }, Object::Resource { resource, .. }) => {
+            (
+                Object::Resource {
+                    resource: held,
+                    name,
+                },
+                Object::Resource { resource, .. },
+            ) => {
                 // `*` takes in subresources and `*/scale` is a pattern, but `pods/*` is none.
                 let everything = held.plural == "*" && held.subresource.is_none();
                 let same = matches(&held.plural, &resource.plural)
@@ -147,7 +153,9 @@ impl Permission {
     pub fn has_wildcard(&self) -> bool {
         self.verb == "*"
             || match &self.object {
-                Object::Resource { resource, .. } => resource.group == "*" || resource.plural == "*",
+                Object::Resource { resource, .. } => {
+                    resource.group == "*" || resource.plural == "*"
+                }
                 Object::Url(url) => url.ends_with('*'),
             }
     }
@@ -161,14 +169,18 @@ impl Permission {
     pub fn marker_arguments(&self) -> String {
         let verb = match self.verb.as_str() {
             word @ ("get" | "list" | "watch" | "create" | "update" | "patch" | "delete"
-            | "deletecollection" | "bind" | "escalate" | "impersonate" | "approve" | "sign"
-            | "attest") => word.to_owned(),
+            | "deletecollection" | "bind" | "escalate" | "impersonate" | "approve"
+            | "sign" | "attest") => word.to_owned(),
             other => format!("verbs = {other:?}"),
         };
         match &self.object {
             Object::Resource { resource, name } => {
                 let names = name.iter().map(|name| format!(", names({name:?})"));
-                format!("{:?}, {verb}{}", resource.to_string(), String::from_iter(names))
+                format!(
+                    "{:?}, {verb}{}",
+                    resource.to_string(),
+                    String::from_iter(names)
+                )
             }
             Object::Url(url) => format!("{verb}, urls({url:?})"),
         }
@@ -294,6 +306,8 @@ fn checked_verb(verb: &str) -> Result<&str, String> {
     if verb == "*" || verb.chars().all(plain) {
         Ok(verb)
     } else {
-        Err(format!("`{verb}` is not a verb: verbs are lower-case words, such as `get`"))
+        Err(format!(
+            "`{verb}` is not a verb: verbs are lower-case words, such as `get`"
+        ))
     }
 }

@@ -156,6 +156,7 @@ impl Update {
         Destination {
             name: self.name.clone(),
             existing,
+            shared: false,
         }
     }
 

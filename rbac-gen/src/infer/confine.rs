@@ -63,9 +63,15 @@ pub(super) fn confine(
     let needs = multiply(vec![need], &names, |need, name| {
         need.permission = need.permission.clone().named(*name);
     });
-    let needs = multiply(needs, &namespaces, |need, it| need.namespace = Some((*it).clone()));
-    let needs = multiply(needs, &roles, |need, it| need.role.clone_from(&it.says.role));
-    multiply(needs, &conditions, |need, it| need.when.clone_from(&it.says.when))
+    let needs = multiply(needs, &namespaces, |need, it| {
+        need.namespace = Some((*it).clone())
+    });
+    let needs = multiply(needs, &roles, |need, it| {
+        need.role.clone_from(&it.says.role)
+    });
+    multiply(needs, &conditions, |need, it| {
+        need.when.clone_from(&it.says.when)
+    })
 }
 
 /// Each need once with each of `values` set on it, or as it is if there are none.
@@ -101,7 +107,11 @@ fn check_names(call: &Call, names: &[&String], marker: &Marker) -> Option<Diagno
     if let Some(why) = unmatchable {
         let message = format!("`names` cannot match this `{}`", request.verb);
         let help = "confine the other verbs alone, as in `names(..), only(get, patch)`";
-        return Some(conflict(Code::Contradiction, message, call, marker).note(why).help(help));
+        return Some(
+            conflict(Code::Contradiction, message, call, marker)
+                .note(why)
+                .help(help),
+        );
     }
 
     if names.iter().any(|name| is_template(name)) {
@@ -109,8 +119,15 @@ fn check_names(call: &Call, names: &[&String], marker: &Marker) -> Option<Diagno
     }
     let other = sent.known.iter().find(|name| !names.contains(name))?;
     let certain = !sent.unknown && !sent.known.iter().any(|name| names.contains(&name));
-    let code = if certain { Code::Contradiction } else { Code::IneffectiveName };
-    let message = format!("`names` leaves out {other:?}, which this `{}` asks for", request.verb);
+    let code = if certain {
+        Code::Contradiction
+    } else {
+        Code::IneffectiveName
+    };
+    let message = format!(
+        "`names` leaves out {other:?}, which this `{}` asks for",
+        request.verb
+    );
     Some(conflict(code, message, call, marker).help(format!("add {other:?} to `names`")))
 }
 
@@ -145,7 +162,11 @@ fn check_namespace(
             }
             let possible = install.is_none() && namespaces.contains(&&Namespace::Install);
             (
-                if possible { Code::IneffectiveNamespace } else { Code::Contradiction },
+                if possible {
+                    Code::IneffectiveNamespace
+                } else {
+                    Code::Contradiction
+                },
                 format!("this request goes to {fixed:?}, which `namespace` does not name"),
                 format!("write `namespace = {fixed:?}`"),
             )

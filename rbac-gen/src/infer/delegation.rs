@@ -21,7 +21,11 @@ impl<'a> Delegations<'a> {
         let defines = |call: &&Call| (writes_role(call) || writes_binding(call)) && defines(call);
         Self {
             definitions: calls.iter().filter(defines).collect(),
-            granted: granted.iter().filter(everywhere).map(|it| it.permission.clone()).collect(),
+            granted: granted
+                .iter()
+                .filter(everywhere)
+                .map(|it| it.permission.clone())
+                .collect(),
         }
     }
 
@@ -33,7 +37,9 @@ impl<'a> Delegations<'a> {
             }
         };
         if writes_role(call) {
-            self.role(call, &mut |why| ask(why, escalate(call).into_iter().collect()))
+            self.role(call, &mut |why| {
+                ask(why, escalate(call).into_iter().collect())
+            })
         } else if writes_binding(call) {
             self.binding(call, &mut ask)
         } else {
@@ -46,12 +52,19 @@ impl<'a> Delegations<'a> {
         if rules.unknown {
             ask("the role's rules are not spelt out in the code, or are aggregated");
         } else if self.edits_unknown_object(call) {
-            ask("the server checks all the rules of a role, even on a patch that leaves them alone");
+            ask(
+                "the server checks all the rules of a role, even on a patch that leaves them alone",
+            );
         }
-        let (wild, plain): (Vec<_>, Vec<_>) =
-            rules.known.iter().flat_map(permissions).partition(Permission::has_wildcard);
+        let (wild, plain): (Vec<_>, Vec<_>) = rules
+            .known
+            .iter()
+            .flat_map(permissions)
+            .partition(Permission::has_wildcard);
         if let Some(wild) = wild.iter().find(|it| !self.is_granted(it)) {
-            ask(&format!("the role grants `{wild}`, and a wildcard is never inferred"));
+            ask(&format!(
+                "the role grants `{wild}`, and a wildcard is never inferred"
+            ));
         }
         let need = |it| call.need(it, Cause::Delegation, "granted by a role that it writes");
         plain.into_iter().map(need).collect()
@@ -61,21 +74,37 @@ impl<'a> Delegations<'a> {
         let role = &call.request.body.role;
         let bind_any = || {
             let may_bind_role = call.is_on(RBAC, "rolebindings");
-            [bind(true)].into_iter().chain(may_bind_role.then(|| bind(false))).collect()
+            [bind(true)]
+                .into_iter()
+                .chain(may_bind_role.then(|| bind(false)))
+                .collect()
         };
         if role.unknown {
-            ask("the binding's `roleRef` is not spelt out in the code", bind_any());
+            ask(
+                "the binding's `roleRef` is not spelt out in the code",
+                bind_any(),
+            );
         } else if self.edits_unknown_object(call) {
-            ask("the server checks the bound role, even on a patch that leaves it alone", bind_any());
+            ask(
+                "the server checks the bound role, even on a patch that leaves it alone",
+                bind_any(),
+            );
         }
         let mut needs = Vec::new();
-        for role in role.known.iter().filter(|role| !self.holds_rules_of(role, call)) {
+        for role in role
+            .known
+            .iter()
+            .filter(|role| !self.holds_rules_of(role, call))
+        {
             match &role.name {
                 Some(name) => {
                     let permission = bind(role.cluster).named(name);
                     needs.push(call.need(permission, Cause::Delegation, "writes a binding to it"));
                 }
-                None => ask("the bound role's name is known only at run time", vec![bind(role.cluster)]),
+                None => ask(
+                    "the bound role's name is known only at run time",
+                    vec![bind(role.cluster)],
+                ),
             }
         }
         needs
@@ -83,13 +112,22 @@ impl<'a> Delegations<'a> {
 
     /// Whether the program writes the role that `binding` binds, and so holds its rules.
     fn holds_rules_of(&self, role: &RoleRef, binding: &Call) -> bool {
-        let plural = if role.cluster { "clusterroles" } else { "roles" };
-        self.defining(plural, role.name.as_ref(), binding).any(|write| {
-            // `escalate` lets a role be written without its rules, but not be bound.
-            let rules = &write.request.body.rules;
-            let wild = rules.known.iter().flat_map(permissions).any(|it| it.has_wildcard());
-            !((rules.unknown || wild) && escalate(write).is_some_and(|it| self.is_granted(&it)))
-        })
+        let plural = if role.cluster {
+            "clusterroles"
+        } else {
+            "roles"
+        };
+        self.defining(plural, role.name.as_ref(), binding)
+            .any(|write| {
+                // `escalate` lets a role be written without its rules, but not be bound.
+                let rules = &write.request.body.rules;
+                let wild = rules
+                    .known
+                    .iter()
+                    .flat_map(permissions)
+                    .any(|it| it.has_wildcard());
+                !((rules.unknown || wild) && escalate(write).is_some_and(|it| self.is_granted(&it)))
+            })
     }
 
     /// Whether `call` patches a role or a binding whose content the program never gives.
@@ -100,7 +138,12 @@ impl<'a> Delegations<'a> {
             || body.sets_finalizers
             || body.edits_owners
             || !body.owners.is_empty();
-        let Some(resource) = call.resource.as_ref().ok().filter(|_| !defines(call) && !exempt) else {
+        let Some(resource) = call
+            .resource
+            .as_ref()
+            .ok()
+            .filter(|_| !defines(call) && !exempt)
+        else {
             return false;
         };
         let names = request.name.known.iter().map(Some);
@@ -125,7 +168,8 @@ impl<'a> Delegations<'a> {
                 Some(name) => names.iter().any(|it| it.known.contains(name)),
                 None => names.iter().all(|it| it.unknown || it.known.is_empty()),
             };
-            let apart = matches!((&write.reach, &user.reach), (Reach::Named(a), Reach::Named(b)) if a != b);
+            let apart =
+                matches!((&write.reach, &user.reach), (Reach::Named(a), Reach::Named(b)) if a != b);
             write.is_on(RBAC, plural) && same_name && !apart
         })
     }
@@ -151,7 +195,11 @@ fn defines(call: &Call) -> bool {
     }
     let body = &call.request.body;
     call.request.verb != "patch"
-        || if writes_role(call) { present(&body.rules) } else { present(&body.role) }
+        || if writes_role(call) {
+            present(&body.rules)
+        } else {
+            present(&body.role)
+        }
 }
 
 fn escalate(write: &Call) -> Option<Permission> {

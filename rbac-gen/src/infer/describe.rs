@@ -43,7 +43,11 @@ impl<'a> Markers<'a> {
                         subresource: request.subresource.clone(),
                         ..kind
                     }),
-                    reach: if cluster_scoped { Reach::Cluster } else { request.reach.clone() },
+                    reach: if cluster_scoped {
+                        Reach::Cluster
+                    } else {
+                        request.reach.clone()
+                    },
                     owners: request.body.owners.iter().cloned().collect(),
                 });
             }
@@ -60,7 +64,12 @@ impl<'a> Markers<'a> {
         let mut reached = BTreeSet::new();
         for request in &self.trace.requests {
             if let Ok(kind) = &request.kind {
-                reached.extend(request.markers.iter().map(|&id| (id, kind.resource.clone())));
+                reached.extend(
+                    request
+                        .markers
+                        .iter()
+                        .map(|&id| (id, kind.resource.clone())),
+                );
             }
         }
         let names = |&id: &usize| {
@@ -110,10 +119,14 @@ impl<'a> Markers<'a> {
         for (id, marker) in markers.filter(|(_, marker)| !marker.says.owners.is_empty()) {
             let named = &marker.says.owners;
             let awaits = |call: &Call| {
-                call.request.body.owners.iter().any(|owner| match &owner.kind {
-                    Ok(kind) => named.iter().any(|it| it.resource == kind.resource),
-                    Err(_) => true,
-                })
+                call.request
+                    .body
+                    .owners
+                    .iter()
+                    .any(|owner| match &owner.kind {
+                        Ok(kind) => named.iter().any(|it| it.resource == kind.resource),
+                        Err(_) => true,
+                    })
             };
             let mut writes: Vec<_> = calls
                 .iter_mut()
@@ -222,15 +235,23 @@ pub(super) fn innermost<'a>(markers: impl IntoIterator<Item = &'a Marker>) -> Ve
 
 /// Whether one of a marker's targets is `resource`. A target stands for its subresources too.
 pub(super) fn targets(marker: &Marker, resource: &Resource) -> bool {
-    marker.says.targets.iter().any(|Kind { resource: target, .. }| {
-        let subresource = marker.says.subresource.as_ref().or(target.subresource.as_ref());
-        (&target.group, &target.plural) == (&resource.group, &resource.plural)
-            && (subresource.is_none() || subresource == resource.subresource.as_ref())
-    })
+    marker.says.targets.iter().any(
+        |Kind {
+             resource: target, ..
+         }| {
+            let subresource = marker
+                .says
+                .subresource
+                .as_ref()
+                .or(target.subresource.as_ref());
+            (&target.group, &target.plural) == (&resource.group, &resource.plural)
+                && (subresource.is_none() || subresource == resource.subresource.as_ref())
+        },
+    )
 }
 
 /// Whether `only` lets a marker's placing options apply to `verb`.
-pub(super) fn places_verb(marker: &Marker, verb: &str) -> bool {
+fn places_verb(marker: &Marker, verb: &str) -> bool {
     marker.says.only.is_empty() || marker.says.only.iter().any(|only| only == verb)
 }
 

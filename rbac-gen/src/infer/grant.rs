@@ -1,6 +1,6 @@
 //! What a marker with verbs or usages grants.
 
-use super::{Context, describe::places_verb, rules, scopes::parent};
+use super::{Context, rules, scopes::parent};
 use crate::{
     diagnostic::{Code, Diagnostic},
     permission::{Cause, Need, Origin, Permission, Reach},
@@ -47,7 +47,9 @@ pub(super) fn ownership(marker: &Marker, context: &Context) -> Vec<Need> {
         let mut need = need(rules::finalizers_of(&owner.resource));
         let in_namespace = context.scopes.namespaced(&owner.resource);
         if !in_namespace.unwrap_or(need.namespace.is_some())
-            || children.clone().any(|it| context.scopes.is_cluster_scoped(&it))
+            || children
+                .clone()
+                .any(|it| context.scopes.is_cluster_scoped(&it))
         {
             (need.reach, need.namespace) = (Reach::Cluster, None);
         }
@@ -63,7 +65,11 @@ pub(super) fn ownership(marker: &Marker, context: &Context) -> Vec<Need> {
 
 fn permissions(marker: &Marker) -> Vec<(Permission, Cause)> {
     let says = &marker.says;
-    let mut verbs: Vec<_> = says.verbs.iter().map(|it| (it.as_str(), Cause::Marker)).collect();
+    let mut verbs: Vec<_> = says
+        .verbs
+        .iter()
+        .map(|it| (it.as_str(), Cause::Marker))
+        .collect();
     let mut permissions = Vec::new();
     for url in &says.urls {
         let on_url = |&(verb, cause)| (Permission::on_url(verb, url), cause);
@@ -117,7 +123,10 @@ fn placed(permission: Permission, cause: Cause, marker: &Marker, context: &Conte
         Some(resource) if !context.scopes.is_cluster_scoped(resource) => Reach::Install,
         _ => Reach::Cluster,
     };
-    let elects = says.usages.iter().any(|it| matches!(it, Usage::LeaderElection(_)));
+    let elects = says
+        .usages
+        .iter()
+        .any(|it| matches!(it, Usage::LeaderElection(_)));
     let reason = match (&says.reason, marker.position) {
         (Some(reason), _) => reason,
         (None, _) if elects && says.targets.is_empty() => "leader election",
@@ -129,21 +138,23 @@ fn placed(permission: Permission, cause: Cause, marker: &Marker, context: &Conte
         cause,
         reason: reason.to_owned(),
     };
-    let mut need = Need::new(permission, reach, origin);
-    if places_verb(marker, &need.permission.verb) {
-        need.namespace.clone_from(&says.namespace);
-        need.role.clone_from(&says.role);
-        need.when.clone_from(&says.when);
+    Need {
+        namespace: says.namespace.clone(),
+        role: says.role.clone(),
+        when: says.when.clone(),
+        ..Need::new(permission, reach, origin)
     }
-    need
 }
 
 fn named(need: Need, marker: &Marker) -> Vec<Need> {
-    if need.permission.name().is_some() || !places_verb(marker, &need.permission.verb) {
+    if need.permission.name().is_some() {
         return vec![need];
     }
     let permissions = need.permission.clone().for_each_name(&marker.says.names);
-    let with = |permission| Need { permission, ..need.clone() };
+    let with = |permission| Need {
+        permission,
+        ..need.clone()
+    };
     permissions.into_iter().map(with).collect()
 }
 
@@ -153,16 +164,24 @@ fn check_namespace(need: &mut Need, marker: &Marker, context: &Context) -> Optio
     let resource = need.permission.resource();
     if need.namespace.is_none() {
         let resource = resource.filter(|it| context.scopes.namespaced(it).is_none())?;
-        let message = format!("`{}` goes in a Role, but may be cluster-scoped", parent(resource));
+        let message = format!(
+            "`{}` goes in a Role, but may be cluster-scoped",
+            parent(resource)
+        );
         let help = "if it is namespaced, add `namespace` to the marker; if not, name it by its \
                     Rust type, or give its scope in the `resources` setting";
-        return (context.identity.scope == Scope::Namespaced)
-            .then(|| Diagnostic::new(Code::NamespaceUnknown, message).at(location).help(help));
+        return (context.identity.scope == Scope::Namespaced).then(|| {
+            Diagnostic::new(Code::NamespaceUnknown, message)
+                .at(location)
+                .help(help)
+        });
     }
     if need.reach != Reach::Cluster || works_in_role(&need.permission) {
         return None;
     }
-    let what = resource.map_or("a URL".to_owned(), |it| format!("cluster-scoped `{}`", parent(it)));
+    let what = resource.map_or("a URL".to_owned(), |it| {
+        format!("cluster-scoped `{}`", parent(it))
+    });
     // A pasted comment keeps the roles that controller-gen gives it, if the server accepts them.
     let outcome = if marker.position.is_none() && resource.is_some() {
         "it stays in the Role, as with controller-gen, and has no effect there"
@@ -170,8 +189,16 @@ fn check_namespace(need: &mut Need, marker: &Marker, context: &Context) -> Optio
         need.namespace = None;
         "it is granted in the ClusterRole instead"
     };
-    let diagnostic = Diagnostic::new(Code::IneffectiveNamespace, format!("a Role cannot grant {what}"));
-    Some(diagnostic.at(location).note(outcome).help("give it a marker without `namespace`"))
+    let diagnostic = Diagnostic::new(
+        Code::IneffectiveNamespace,
+        format!("a Role cannot grant {what}"),
+    );
+    Some(
+        diagnostic
+            .at(location)
+            .note(outcome)
+            .help("give it a marker without `namespace`"),
+    )
 }
 
 /// The server looks for these in a namespace's Roles, though their kinds are cluster-scoped.
@@ -179,7 +206,8 @@ fn works_in_role(permission: &Permission) -> bool {
     let plural = permission.resource().map(|it| it.plural.as_str());
     matches!(
         (permission.verb.as_str(), plural),
-        ("bind", Some("clusterroles")) | ("get" | "update" | "patch" | "delete", Some("namespaces"))
+        ("bind", Some("clusterroles"))
+            | ("get" | "update" | "patch" | "delete", Some("namespaces"))
     )
 }
 
@@ -188,25 +216,36 @@ fn check_name(need: &Need, marker: &Marker, context: &Context) -> Option<Diagnos
     let selects_by_name = || {
         context.trace.requests.iter().any(|request| {
             request.verb == need.permission.verb
-                && request.kind.as_ref().is_ok_and(|kind| kind.resource == *resource)
+                && request
+                    .kind
+                    .as_ref()
+                    .is_ok_and(|kind| kind.resource == *resource)
                 && (request.name.unknown || request.name.known.contains(name))
         })
     };
     let (what, why) = match need.permission.verb.as_str() {
-        _ if name.contains('*') && resource.plural != "signers" => {
-            (name, "a name is matched letter by letter, so `*` is no wildcard in it")
-        }
-        verb @ "create" if resource.subresource.is_none() && !need.is_inferred() => {
-            (verb, "a POST has no name yet; only an apply or a PUT that creates has one")
-        }
+        _ if name.contains('*') && resource.plural != "signers" => (
+            name,
+            "a name is matched letter by letter, so `*` is no wildcard in it",
+        ),
+        verb @ "create" if resource.subresource.is_none() && !need.is_inferred() => (
+            verb,
+            "a POST has no name yet; only an apply or a PUT that creates has one",
+        ),
         verb @ "deletecollection" => (verb, "a collection has no name"),
-        verb @ ("list" | "watch") if !selects_by_name() => {
-            (verb, "the request must have the field selector `metadata.name=..`")
-        }
+        verb @ ("list" | "watch") if !selects_by_name() => (
+            verb,
+            "the request must have the field selector `metadata.name=..`",
+        ),
         _ => return None,
     };
     let message = format!("the server may never match `{what}` on `{resource}` by name");
     let diagnostic = Diagnostic::new(Code::IneffectiveName, message);
-    let help = "grant it without `names`, or keep `names` to the other verbs with `only(..)`";
-    Some(diagnostic.at(marker.site.location.clone()).note(why).help(help))
+    let help = "grant it in a marker of its own, without `names`";
+    Some(
+        diagnostic
+            .at(marker.site.location.clone())
+            .note(why)
+            .help(help),
+    )
 }

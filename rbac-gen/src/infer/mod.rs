@@ -52,7 +52,13 @@ pub(crate) fn infer(trace: &Trace, identity: &Identity) -> Inferred {
         found.extend(delegations.needs(call, &mut questions));
         for need in found {
             let selecting = markers.selecting(call, &need);
-            needs.extend(confine::confine(need, call, &selecting, &context, &mut diagnostics));
+            needs.extend(confine::confine(
+                need,
+                call,
+                &selecting,
+                &context,
+                &mut diagnostics,
+            ));
         }
     }
 
@@ -60,7 +66,11 @@ pub(crate) fn infer(trace: &Trace, identity: &Identity) -> Inferred {
         if gap.kind != GapKind::Owner {
             questions.push(Question::gap(gap));
         } else if let Some(answers) = markers.answers_to_owner_gap(gap) {
-            needs.extend(answers.iter().flat_map(|marker| grant::ownership(marker, &context)));
+            needs.extend(
+                answers
+                    .iter()
+                    .flat_map(|marker| grant::ownership(marker, &context)),
+            );
         } else if identity.owner_references != OwnerReferences::Off {
             questions.push(Question::gap(gap));
         }

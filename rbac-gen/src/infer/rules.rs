@@ -51,7 +51,11 @@ pub(super) fn needs<'a>(
 fn sent(call: &Call) -> Option<Need> {
     let request = call.request;
     let by_hand = request.body.sets_finalizers && call.writes_object() && request.verb != "create";
-    let cause = if by_hand { Cause::Finalizer } else { request.cause };
+    let cause = if by_hand {
+        Cause::Finalizer
+    } else {
+        request.cause
+    };
     call.own_need(request.verb, cause, &request.site.call)
 }
 
@@ -63,7 +67,9 @@ fn server_side_apply(call: &Call) -> Option<Need> {
 
 fn create_on_update(call: &Call) -> Option<Need> {
     let blind = call.request.verb == "update" && !call.request.body.was_read;
-    let creatable = CREATED_BY_PUT.iter().any(|(group, plural)| call.is_on(group, plural));
+    let creatable = CREATED_BY_PUT
+        .iter()
+        .any(|(group, plural)| call.is_on(group, plural));
     (blind && creatable && call.writes_object())
         .then(|| call.own_need("create", Cause::CreateOnUpdate, "the object may be new"))?
 }
@@ -96,11 +102,14 @@ fn owner_finalizers<'a>(
     context: &Context,
     questions: &mut Vec<Question<'a>>,
 ) -> Vec<Need> {
-    let checked = call.owners.iter().filter(|owner| match context.identity.owner_references {
-        OwnerReferences::Full => call.writes_object(),
-        OwnerReferences::Exact => call.writes_object() && owner.may_block,
-        OwnerReferences::Off => false,
-    });
+    let checked = call
+        .owners
+        .iter()
+        .filter(|owner| match context.identity.owner_references {
+            OwnerReferences::Full => call.writes_object(),
+            OwnerReferences::Exact => call.writes_object() && owner.may_block,
+            OwnerReferences::Off => false,
+        });
     let mut needs = Vec::new();
     for owner in checked {
         match &owner.kind {

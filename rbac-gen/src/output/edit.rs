@@ -22,7 +22,10 @@ impl Editor<'_> {
         let start = key.range.start;
         if map.flow {
             let key = &self.text[key.range.clone()];
-            return (start..old.range.end, format!("{key}: {}", self.json(value, start)));
+            return (
+                start..old.range.end,
+                format!("{key}: {}", self.json(value, start)),
+            );
         }
         let rest_of_line = self.text[old.range.end..].find(['\r', '\n']);
         let end = rest_of_line.map_or(self.text.len(), |it| old.range.end + it);
@@ -30,13 +33,23 @@ impl Editor<'_> {
     }
 
     /// Adds a first entry to `map`.
-    pub fn add_key(&self, map: &Node, key: &str, yaml: &str, value: &Value) -> Result<Edit, String> {
+    pub fn add_key(
+        &self,
+        map: &Node,
+        key: &str,
+        yaml: &str,
+        value: &Value,
+    ) -> Result<Edit, String> {
         let start = match map.entries().next() {
             Some((first, _)) => first.range.start,
             None => return Err(format!("`{key}` belongs in a map that is empty or missing")),
         };
         let new = if map.flow {
-            format!("\"{key}\": {},{}", self.json(value, start), self.separator(start))
+            format!(
+                "\"{key}\": {},{}",
+                self.json(value, start),
+                self.separator(start)
+            )
         } else {
             self.block(yaml, start)
         };
@@ -47,7 +60,10 @@ impl Editor<'_> {
     pub fn add_item(&self, list: &Node, first: &Node, yaml: &str, value: &Value) -> Edit {
         let start = first.range.start;
         if list.flow {
-            return (start..start, format!("{},{}", self.json(value, start), self.separator(start)));
+            return (
+                start..start,
+                format!("{},{}", self.json(value, start), self.separator(start)),
+            );
         }
         let is_item = |(at, _): &(usize, &str)| self.line_before(*at).trim().is_empty();
         let dash = self.text[..start].rmatch_indices('-').find(is_item);
@@ -67,7 +83,9 @@ impl Editor<'_> {
         if !before.trim().is_empty() {
             return value.to_string();
         }
-        indent(&format!("{value:#}"), before, line_ending(self.text)).trim().to_owned()
+        indent(&format!("{value:#}"), before, line_ending(self.text))
+            .trim()
+            .to_owned()
     }
 
     /// What keeps the text at `start` on a line of its own, if it has one.
@@ -79,6 +97,9 @@ impl Editor<'_> {
     }
 
     fn line_before(&self, at: usize) -> &str {
-        self.text[..at].rsplit(['\r', '\n']).next().unwrap_or_default()
+        self.text[..at]
+            .rsplit(['\r', '\n'])
+            .next()
+            .unwrap_or_default()
     }
 }

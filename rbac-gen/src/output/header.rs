@@ -34,9 +34,13 @@ pub(super) fn incomplete(analysis: &Analysis) -> String {
     if lines.is_empty() {
         return String::new();
     }
-    comment("INCOMPLETE: these are unresolved, so permissions may be missing.") + &String::from_iter(lines)
+    comment("INCOMPLETE: these are unresolved, so permissions may be missing.")
+        + &String::from_iter(lines)
 }
 
 pub(super) fn unresolved(analysis: &Analysis) -> impl Iterator<Item = &Diagnostic> {
-    analysis.diagnostics.iter().filter(|it| it.code.is_unresolved())
+    analysis
+        .diagnostics
+        .iter()
+        .filter(|it| it.code.is_unresolved())
 }

@@ -16,12 +16,18 @@ pub(super) fn render(analysis: &Analysis) -> String {
         dialect: Dialect::Template,
         decoration: yaml::map("annotations", &identity.annotations) + &labels(identity),
         install_namespace: Some(action(".Release.Namespace | quote")),
-        subject: Some(action(&format!("{} | quote", include(identity, "serviceAccountName")))),
+        subject: Some(action(&format!(
+            "{} | quote",
+            include(identity, "serviceAccountName")
+        ))),
     };
     let under = |scope| -> String {
         let needs = analysis.roles.iter().flat_map(|role| role.needs.clone());
         let roles = policy::arrange(needs.collect(), scope, identity);
-        roles.iter().map(|role| manifests.role(role, &name(role, identity))).collect()
+        roles
+            .iter()
+            .map(|role| manifests.role(role, &name(role, identity)))
+            .collect()
     };
     let (namespaced, cluster) = (under(Scope::Namespaced), under(Scope::Cluster));
 
@@ -48,8 +54,14 @@ fn name(role: &Role, identity: &Identity) -> String {
     if role.name == identity.name {
         return action(&format!("{fullname} | quote"));
     }
-    let own = role.name.strip_prefix(&format!("{}-", identity.name)).unwrap_or(&role.name);
-    action(&format!("printf \"%s-%s\" ({fullname}) {} | quote", string(own)))
+    let own = role
+        .name
+        .strip_prefix(&format!("{}-", identity.name))
+        .unwrap_or(&role.name);
+    action(&format!(
+        "printf \"%s-%s\" ({fullname}) {} | quote",
+        string(own)
+    ))
 }
 
 /// The user's labels replace those of the chart that have the same key.
@@ -57,10 +69,16 @@ fn labels(identity: &Identity) -> String {
     let chart = include(identity, "labels");
     let keys: Vec<_> = identity.labels.keys().map(|key| string(key)).collect();
     if keys.is_empty() {
-        return format!("  labels:\n    {}", directive(&format!("{chart} | nindent 4")));
+        return format!(
+            "  labels:\n    {}",
+            directive(&format!("{chart} | nindent 4"))
+        );
     }
     let mut text = "  labels:\n".to_owned();
-    let others = format!("range $key, $value := omit ({chart} | fromYaml) {}", keys.join(" "));
+    let others = format!(
+        "range $key, $value := omit ({chart} | fromYaml) {}",
+        keys.join(" ")
+    );
     text += &format!("    {}", directive(&others));
     text += &format!("    {}: {}\n", action("$key"), action("$value | quote"));
     text += &format!("    {}", directive("end"));
@@ -71,7 +89,10 @@ fn labels(identity: &Identity) -> String {
 }
 
 fn include(identity: &Identity, helper: &str) -> String {
-    format!("include {} .", string(&format!("{}.{helper}", identity.name)))
+    format!(
+        "include {} .",
+        string(&format!("{}.{helper}", identity.name))
+    )
 }
 
 /// A Go string literal, of which JSON's are a subset.

@@ -30,7 +30,11 @@ pub(super) fn render(analysis: &Analysis) -> String {
         namespace: identity.namespace.as_deref(),
         labels: &identity.labels,
         annotations: &identity.annotations,
-        roles: analysis.roles.iter().map(|it| role(it, identity.namespace.as_deref())).collect(),
+        roles: analysis
+            .roles
+            .iter()
+            .map(|it| role(it, identity.namespace.as_deref()))
+            .collect(),
         dropped: permissions(&analysis.dropped),
         unresolved: unresolved.collect(),
     };
@@ -122,10 +126,13 @@ fn role<'a>(role: &'a policy::Role, install: Option<&'a str>) -> Role<'a> {
     Role {
         kind: role.kind(),
         name: &role.name,
-        namespace: role.namespace.as_ref().and_then(|namespace| match namespace {
-            Namespace::Install => install,
-            Namespace::Named(name) => Some(name),
-        }),
+        namespace: role
+            .namespace
+            .as_ref()
+            .and_then(|namespace| match namespace {
+                Namespace::Install => install,
+                Namespace::Named(name) => Some(name),
+            }),
         rules: role.rules().iter().map(rules::value).collect(),
         permissions: permissions(&role.needs),
     }
@@ -133,14 +140,23 @@ fn role<'a>(role: &'a policy::Role, install: Option<&'a str>) -> Role<'a> {
 
 fn permissions(needs: &[Need]) -> Vec<Permission<'_>> {
     let mut origins: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-    for Need { permission, when, origin, .. } in needs {
-        origins.entry((permission, when)).or_default().insert(Origin {
-            place: Place::from(&origin.site.location),
-            rule: origin.cause.name(),
-            reason: &origin.reason,
-            call: &origin.site.call,
-            path: &origin.site.path,
-        });
+    for Need {
+        permission,
+        when,
+        origin,
+        ..
+    } in needs
+    {
+        origins
+            .entry((permission, when))
+            .or_default()
+            .insert(Origin {
+                place: Place::from(&origin.site.location),
+                rule: origin.cause.name(),
+                reason: &origin.reason,
+                call: &origin.site.call,
+                path: &origin.site.path,
+            });
     }
     origins
         .into_iter()

@@ -6,7 +6,7 @@ use super::{
     header,
     outline::{self, Content, Node},
     rules,
-    text::{Dialect, indent, scalar},
+    text::{Dialect, indent, scalar, without_bom},
 };
 use crate::{
     diagnostic::{Code, Diagnostic},
@@ -33,7 +33,7 @@ pub(super) fn render(analysis: &Analysis) -> Result<String, Refusal> {
 /// Whether `text` is meant to hold a ClusterServiceVersion, even if it does not parse.
 pub(super) fn is_csv(text: &str) -> bool {
     text.contains(KIND)
-        && !header::is_generated(text)
+        && !header::is_generated(without_bom(text))
         && outline::parse(text).map_or(true, |documents| documents.iter().any(declares_csv))
 }
 
@@ -45,13 +45,17 @@ fn declares_csv(document: &Node) -> bool {
 pub(super) fn update(analysis: &Analysis, file: &Arc<File>) -> Result<String, Refusal> {
     let refuse = |why: String| {
         let message = format!("cannot update the {KIND}: {why}");
-        let start = Location { file: file.clone(), range: 0..0 };
+        let start = Location {
+            file: file.clone(),
+            range: 0..0,
+        };
         Box::new(Diagnostic::new(Code::BadInput, message).at(start))
     };
     let mut text = file.text.clone();
     let account = with_strategy(&text, |strategy| account(analysis, strategy)).map_err(refuse)?;
     for section in sections(analysis, &account, &header::incomplete(analysis))? {
-        let edits = with_strategy(&text, |strategy| section.edits(strategy, &text)).map_err(refuse)?;
+        let edits =
+            with_strategy(&text, |strategy| section.edits(strategy, &text)).map_err(refuse)?;
         for (range, replacement) in edits.into_iter().rev() {
             text.replace_range(range, &replacement);
         }
@@ -61,9 +65,16 @@ pub(super) fn update(analysis: &Analysis, file: &Arc<File>) -> Result<String, Re
     Ok(text)
 }
 
-fn with_strategy<T>(text: &str, read: impl FnOnce(&Node) -> Result<T, String>) -> Result<T, String> {
+fn with_strategy<T>(
+    text: &str,
+    read: impl FnOnce(&Node) -> Result<T, String>,
+) -> Result<T, String> {
     let documents = outline::parse(text)?;
-    let [csv] = documents.iter().filter(|it| declares_csv(it)).collect::<Vec<_>>()[..] else {
+    let [csv] = documents
+        .iter()
+        .filter(|it| declares_csv(it))
+        .collect::<Vec<_>>()[..]
+    else {
         return Err("the file must hold exactly one".to_owned());
     };
     read(csv.at(&STRATEGY).ok_or("it has no `spec.install.spec`")?)
@@ -74,7 +85,10 @@ fn account(analysis: &Analysis, strategy: &Node) -> Result<String, String> {
     let identity = &analysis.identity;
     let accounts = |list: &str, path: &[&str]| -> BTreeSet<&str> {
         let items = strategy.at(&[list]).map_or(&[][..], Node::items);
-        items.iter().filter_map(|item| item.at(path)?.text()).collect()
+        items
+            .iter()
+            .filter_map(|item| item.at(path)?.text())
+            .collect()
     };
     let mut used = accounts("deployments", &["spec", "template", "spec", ACCOUNT]);
     if used.is_empty() {
@@ -86,7 +100,10 @@ fn account(analysis: &Analysis, strategy: &Node) -> Result<String, String> {
         (None, used) if used.is_empty() || used.contains(&identity.name.as_str()) => {
             Ok(identity.name.clone())
         }
-        (None, used) => Err(format!("set `service-account` to one of {}", used.join(", "))),
+        (None, used) => Err(format!(
+            "set `service-account` to one of {}",
+            used.join(", ")
+        )),
     }
 }
 
@@ -99,21 +116,39 @@ struct Section<'a> {
     rules: Vec<Rule>,
 }
 
-fn sections<'a>(analysis: &Analysis, account: &'a str, preamble: &'a str) -> Result<[Section<'a>; 2], Refusal> {
+fn sections<'a>(
+    analysis: &Analysis,
+    account: &'a str,
+    preamble: &'a str,
+) -> Result<[Section<'a>; 2], Refusal> {
     for role in &analysis.roles {
         if let (Some(Namespace::Named(name)), Some(need)) = (&role.namespace, role.needs.first()) {
-            let message = format!("OLM cannot grant `{}` in namespace {name:?} alone", need.permission);
+            let message = format!(
+                "OLM cannot grant `{}` in namespace {name:?} alone",
+                need.permission
+            );
             let help = "a bundle has rules for its own namespace and for the whole cluster: make \
                         this one of the two, or set `namespace` if the operator is installed there";
             let diagnostic = Diagnostic::new(Code::NoFence, message).help(help);
             return Err(diagnostic.at(need.origin.site.location.clone()).into());
         }
     }
-    let places = [("clusterPermissions", None), ("permissions", Some(Namespace::Install))];
+    let places = [
+        ("clusterPermissions", None),
+        ("permissions", Some(Namespace::Install)),
+    ];
     Ok(places.map(|(key, namespace)| {
-        let roles = analysis.roles.iter().filter(|role| role.namespace == namespace);
+        let roles = analysis
+            .roles
+            .iter()
+            .filter(|role| role.namespace == namespace);
         let rules = policy::merge(roles.flat_map(|role| &role.needs).map(Grant::from));
-        Section { key, account, preamble, rules }
+        Section {
+            key,
+            account,
+            preamble,
+            rules,
+        }
     }))
 }
 
@@ -127,15 +162,28 @@ impl Section<'_> {
             let added = wanted.then(|| editor.add_key(strategy, self.key, &self.as_key(), &value));
             return added.into_iter().collect();
         };
-        if matches!(list.content, Content::Alias) || list.items().iter().any(|it| it.at(&[ACCOUNT]).is_none()) {
-            return Err(format!("each entry of `{}` must spell out its `{ACCOUNT}`", self.key));
+        if matches!(list.content, Content::Alias)
+            || list.items().iter().any(|it| it.at(&[ACCOUNT]).is_none())
+        {
+            return Err(format!(
+                "each entry of `{}` must spell out its `{ACCOUNT}`",
+                self.key
+            ));
         }
-        let is_ours = |entry: &&Node| entry.at(&[ACCOUNT]).and_then(Node::text) == Some(self.account);
+        let is_ours =
+            |entry: &&Node| entry.at(&[ACCOUNT]).and_then(Node::text) == Some(self.account);
         let mut edits = Vec::new();
         for entry in list.items().iter().filter(is_ours) {
             // Rules add up, so any further entry for the same account is emptied.
-            let rules = if edits.is_empty() { &self.rules[..] } else { &[] };
-            let (yaml, value) = (self.rules_key(rules), rules.iter().map(rules::value).collect());
+            let rules = if edits.is_empty() {
+                &self.rules[..]
+            } else {
+                &[]
+            };
+            let (yaml, value) = (
+                self.rules_key(rules),
+                rules.iter().map(rules::value).collect(),
+            );
             edits.push(match entry.entry("rules") {
                 Some((key, old)) => editor.replace(entry, key, old, &yaml, &value),
                 None => editor.add_key(entry, "rules", &yaml, &value)?,
@@ -157,14 +205,22 @@ impl Section<'_> {
 
     fn as_entry(&self) -> String {
         let rules = indent(&self.rules_key(&self.rules), "  ", "\n");
-        format!("- {}  {ACCOUNT}: {}\n", rules.trim_start(), scalar(self.account))
+        format!(
+            "- {}  {ACCOUNT}: {}\n",
+            rules.trim_start(),
+            scalar(self.account)
+        )
     }
 
     fn rules_key(&self, rules: &[Rule]) -> String {
         if rules.is_empty() {
             return "rules: []\n".to_owned();
         }
-        format!("rules:\n{}{}", self.preamble, rules::render(rules, Dialect::Plain))
+        format!(
+            "rules:\n{}{}",
+            self.preamble,
+            rules::render(rules, Dialect::Plain)
+        )
     }
 
     fn entry_value(&self) -> Value {

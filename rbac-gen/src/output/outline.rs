@@ -51,7 +51,9 @@ pub(super) fn parse(text: &str) -> Result<Vec<Node>, String> {
                 continue;
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                let Some(mut closed) = open.pop() else { continue };
+                let Some(mut closed) = open.pop() else {
+                    continue;
+                };
                 closed.range.end = if closed.flow { range.start + 1 } else { end };
                 closed
             }
@@ -68,7 +70,10 @@ pub(super) fn parse(text: &str) -> Result<Vec<Node>, String> {
         };
         end = finished.range.end;
         match open.last_mut() {
-            Some(Node { content: Content::List(children) | Content::Map(children), .. }) => {
+            Some(Node {
+                content: Content::List(children) | Content::Map(children),
+                ..
+            }) => {
                 children.push(finished);
             }
             _ => documents.push(finished),
@@ -93,7 +98,8 @@ impl Node {
 
     /// The value that a path of keys leads to.
     pub fn at(&self, path: &[&str]) -> Option<&Node> {
-        path.iter().try_fold(self, |node, key| Some(node.entry(key)?.1))
+        path.iter()
+            .try_fold(self, |node, key| Some(node.entry(key)?.1))
     }
 
     pub fn items(&self) -> &[Node] {

@@ -16,10 +16,18 @@ pub(crate) fn rules_yaml(
 pub(super) fn render(rules: &[Rule], dialect: Dialect) -> String {
     let mut text = String::new();
     for run in rules.chunk_by(|a, b| a.when == b.when) {
-        let items = run.iter().map(|rule| reasons(rule, dialect) + &item(rule, dialect));
+        let items = run
+            .iter()
+            .map(|rule| reasons(rule, dialect) + &item(rule, dialect));
         match &run[0].when {
             Some(when) if dialect == Dialect::Template => {
-                text.extend(["{{- if ", when, " }}\n", &String::from_iter(items), "{{- end }}\n"]);
+                text.extend([
+                    "{{- if ",
+                    when,
+                    " }}\n",
+                    &String::from_iter(items),
+                    "{{- end }}\n",
+                ]);
             }
             _ => text.extend(items),
         }
@@ -53,7 +61,11 @@ fn item(rule: &Rule, dialect: Dialect) -> String {
         let lead = if text.is_empty() { '-' } else { ' ' };
         text += &format!("{lead} {key}:\n");
         for value in values {
-            let value = if key == "resourceNames" { dialect.fillable(value) } else { scalar(value) };
+            let value = if key == "resourceNames" {
+                dialect.fillable(value)
+            } else {
+                scalar(value)
+            };
             text += &format!("  - {value}\n");
         }
     }
@@ -75,5 +87,7 @@ pub(super) fn fields(rule: &Rule) -> impl Iterator<Item = (&'static str, &BTreeS
 /// A rule as the API server takes it.
 pub(super) fn value(rule: &Rule) -> serde_json::Value {
     let list = |values: &BTreeSet<String>| serde_json::Value::from_iter(values.iter().cloned());
-    fields(rule).map(|(key, values)| (key, list(values))).collect()
+    fields(rule)
+        .map(|(key, values)| (key, list(values)))
+        .collect()
 }

@@ -53,7 +53,9 @@ fn escaped(text: &str) -> String {
 fn serialize(string: &impl serde::Serialize) -> String {
     let options = serde_saphyr::ser_options! { prefer_block_scalars: false };
     let yaml = serde_saphyr::to_string_with_options(string, options);
-    yaml.expect("a string can be written as YAML").trim_end_matches('\n').to_owned()
+    yaml.expect("a string can be written as YAML")
+        .trim_end_matches('\n')
+        .to_owned()
 }
 
 /// A comment line that cannot end early, run in Helm or pass for a fence.
@@ -68,14 +70,21 @@ pub(super) fn comment(text: &str) -> String {
 /// YAML ends a line at more characters than `\n`, and refuses most control characters.
 fn one_line(text: &str) -> String {
     let unprintable = |c: char| {
-        c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+        c.is_control()
+            || matches!(
+                c,
+                '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
+            )
     };
     text.replace(unprintable, " ")
 }
 
 /// `lines` with `margin` before each, and `ending` after it.
 pub(super) fn indent(lines: &str, margin: &str, ending: &str) -> String {
-    lines.lines().flat_map(|line| [margin, line, ending]).collect()
+    lines
+        .lines()
+        .flat_map(|line| [margin, line, ending])
+        .collect()
 }
 
 /// How the first line of `text` ends.
@@ -95,14 +104,45 @@ mod tests {
     use super::*;
 
     const PIECES: [&str; 30] = [
-        "no", "on", "y", "1_000", "0x1f", "~", "null", "1e3", "12:30", "-", "---", ":", " ", "#",
-        "*", "'", "\"", "\\", "\n", "\r", "\t", "\0", "{", "{{", "}}", "é", "\u{85}", "\u{2028}",
-        "\u{feff}", "rbac-gen:end",
+        "no",
+        "on",
+        "y",
+        "1_000",
+        "0x1f",
+        "~",
+        "null",
+        "1e3",
+        "12:30",
+        "-",
+        "---",
+        ":",
+        " ",
+        "#",
+        "*",
+        "'",
+        "\"",
+        "\\",
+        "\n",
+        "\r",
+        "\t",
+        "\0",
+        "{",
+        "{{",
+        "}}",
+        "é",
+        "\u{85}",
+        "\u{2028}",
+        "\u{feff}",
+        "rbac-gen:end",
     ];
 
     fn awkward_texts() -> impl Iterator<Item = String> {
         let mut rng = fastrand::Rng::with_seed(1);
-        (0..3000).map(move |_| (0..rng.usize(..4)).map(|_| PIECES[rng.usize(..PIECES.len())]).collect())
+        (0..3000).map(move |_| {
+            (0..rng.usize(..4))
+                .map(|_| PIECES[rng.usize(..PIECES.len())])
+                .collect()
+        })
     }
 
     #[test]
@@ -119,16 +159,29 @@ mod tests {
     fn a_comment_adds_nothing_to_a_document() {
         for text in awkward_texts() {
             let yaml = format!("{}- a\n", comment(&text));
-            assert!(!yaml.contains("{{") && !yaml.contains("rbac-gen:"), "{yaml}");
-            assert_eq!(serde_saphyr::from_str::<Vec<String>>(&yaml).unwrap(), ["a"], "{yaml}");
+            assert!(
+                !yaml.contains("{{") && !yaml.contains("rbac-gen:"),
+                "{yaml}"
+            );
+            assert_eq!(
+                serde_saphyr::from_str::<Vec<String>>(&yaml).unwrap(),
+                ["a"],
+                "{yaml}"
+            );
         }
     }
 
     #[test]
     fn only_a_template_passes_actions_through() {
         let name = r#"{{ include "app.fullname" . }}-"tls""#;
-        assert_eq!(Dialect::Template.fillable(name), r#""{{ include "app.fullname" . }}-\"tls\"""#);
-        assert_eq!(Dialect::Template.fillable("{{ .Values.a | quote }}"), "{{ .Values.a | quote }}");
+        assert_eq!(
+            Dialect::Template.fillable(name),
+            r#""{{ include "app.fullname" . }}-\"tls\"""#
+        );
+        assert_eq!(
+            Dialect::Template.fillable("{{ .Values.a | quote }}"),
+            "{{ .Values.a | quote }}"
+        );
         assert_eq!(Dialect::Plain.fillable("{{ .a }}"), r#""\x7B\x7B .a }}""#);
     }
 }

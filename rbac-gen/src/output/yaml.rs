@@ -39,17 +39,29 @@ pub(super) fn render(analysis: &Analysis) -> Result<String, Refusal> {
         text += "---\napiVersion: v1\nkind: ServiceAccount\n";
         text += &manifests.metadata(name, Some(&Namespace::Install));
     }
-    text.extend(analysis.roles.iter().map(|role| manifests.role(role, &scalar(&role.name))));
+    text.extend(
+        analysis
+            .roles
+            .iter()
+            .map(|role| manifests.role(role, &scalar(&role.name))),
+    );
     Ok(text)
 }
 
 /// Only a binding beside the ServiceAccount can leave its namespace out.
 fn check_subject(roles: &[Role], identity: &Identity) -> Result<(), Refusal> {
-    let elsewhere = roles.iter().find(|role| role.namespace != Some(Namespace::Install));
-    let (Some(account), None, Some(role)) = (&identity.service_account, &identity.namespace, elsewhere) else {
+    let elsewhere = roles
+        .iter()
+        .find(|role| role.namespace != Some(Namespace::Install));
+    let (Some(account), None, Some(role)) =
+        (&identity.service_account, &identity.namespace, elsewhere)
+    else {
         return Ok(());
     };
-    let message = format!("the {}Binding needs the namespace of ServiceAccount `{account}`", role.kind());
+    let message = format!(
+        "the {}Binding needs the namespace of ServiceAccount `{account}`",
+        role.kind()
+    );
     let help = "set `namespace` beside `service-account`, or pass `--namespace`";
     Err(Diagnostic::new(Code::BadSetting, message).help(help).into())
 }
@@ -60,7 +72,8 @@ impl Manifests {
         let kind = role.kind();
         let metadata = self.metadata(name, role.namespace.as_ref());
         let rules = rules::render(&role.rules(), self.dialect);
-        let mut text = format!("---\napiVersion: {GROUP}/v1\nkind: {kind}\n{metadata}rules:\n{rules}");
+        let mut text =
+            format!("---\napiVersion: {GROUP}/v1\nkind: {kind}\n{metadata}rules:\n{rules}");
         if let Some(subject) = &self.subject {
             text += &format!("---\napiVersion: {GROUP}/v1\nkind: {kind}Binding\n{metadata}");
             text += &format!("roleRef:\n  apiGroup: {GROUP}\n  kind: {kind}\n  name: {name}\n");
@@ -71,7 +84,11 @@ impl Manifests {
     }
 
     fn metadata(&self, name: &str, namespace: Option<&Namespace>) -> String {
-        format!("metadata:\n{}  name: {name}\n{}", self.decoration, self.namespace(namespace))
+        format!(
+            "metadata:\n{}  name: {name}\n{}",
+            self.decoration,
+            self.namespace(namespace)
+        )
     }
 
     fn namespace(&self, namespace: Option<&Namespace>) -> String {
@@ -79,7 +96,8 @@ impl Manifests {
             Namespace::Install => self.install_namespace.clone(),
             Namespace::Named(name) => Some(self.dialect.fillable(name)),
         });
-        name.map(|name| format!("  namespace: {name}\n")).unwrap_or_default()
+        name.map(|name| format!("  namespace: {name}\n"))
+            .unwrap_or_default()
     }
 }
 
@@ -88,6 +106,8 @@ pub(super) fn map(key: &str, entries: &BTreeMap<String, String>) -> String {
     if entries.is_empty() {
         return String::new();
     }
-    let entries = entries.iter().map(|(key, value)| format!("    {}: {}\n", scalar(key), scalar(value)));
+    let entries = entries
+        .iter()
+        .map(|(key, value)| format!("    {}: {}\n", scalar(key), scalar(value)));
     format!("  {key}:\n{}", String::from_iter(entries))
 }

@@ -34,7 +34,9 @@ impl Held {
 impl<'a> FromIterator<&'a Permission> for Held {
     fn from_iter<I: IntoIterator<Item = &'a Permission>>(permissions: I) -> Self {
         let mut held = Self::default();
-        permissions.into_iter().for_each(|it| held.insert(it.clone()));
+        permissions
+            .into_iter()
+            .for_each(|it| held.insert(it.clone()));
         held
     }
 }

@@ -21,7 +21,8 @@ const PRECIOUS: [(&str, &str); 5] = [
 
 pub(super) fn check(roles: &[Role], trace: &Trace, identity: &Identity) -> Vec<Diagnostic> {
     let needs: Vec<_> = roles.iter().flat_map(|role| &role.needs).collect();
-    let (cluster_roles, roles): (Vec<_>, Vec<_>) = roles.iter().partition(|it| it.namespace.is_none());
+    let (cluster_roles, roles): (Vec<_>, Vec<_>) =
+        roles.iter().partition(|it| it.namespace.is_none());
     let cluster_wide = cluster_roles.iter().flat_map(|role| &role.needs);
     let cluster_wide: Held = cluster_wide.map(|need| &need.permission).collect();
     let bound_locally: Vec<_> = roles
@@ -47,7 +48,9 @@ fn holds_finalizer(need: &Need) -> bool {
 /// The first need for each resource and namespace.
 fn once_each<'a>(needs: impl Iterator<Item = &'a Need>) -> Vec<&'a Need> {
     let mut seen = BTreeSet::new();
-    needs.filter(|it| seen.insert((it.permission.resource(), &it.namespace))).collect()
+    needs
+        .filter(|it| seen.insert((it.permission.resource(), &it.namespace)))
+        .collect()
 }
 
 fn at(need: &Need, code: Code, message: String) -> Diagnostic {
@@ -69,12 +72,18 @@ fn dangerous_deletes(needs: &[&Need]) -> Vec<Diagnostic> {
         at(need, Code::DangerousDelete, message)
             .label(format!("inferred by the `{}` rule", cause.name()))
             .note(cause.explanation())
-            .help(format!("if your clusters do not ask for it, set `never = [\"{permission}\"]`"))
+            .help(format!(
+                "if your clusters do not ask for it, set `never = [\"{permission}\"]`"
+            ))
     };
     once_each(dangerous).into_iter().map(warn).collect()
 }
 
-fn unknown_namespaces(bound_locally: &[&Need], trace: &Trace, identity: &Identity) -> Vec<Diagnostic> {
+fn unknown_namespaces(
+    bound_locally: &[&Need],
+    trace: &Trace,
+    identity: &Identity,
+) -> Vec<Diagnostic> {
     let sees_other_namespaces = |request: &&Request| match (request.verb, &request.reach) {
         ("watch", Reach::Cluster) => true,
         ("watch", Reach::Named(name)) => identity.namespace.as_ref().is_some_and(|it| it != name),
@@ -95,10 +104,16 @@ fn unknown_namespaces(bound_locally: &[&Need], trace: &Trace, identity: &Identit
         roams && sites.insert(&need.origin.site.location)
     });
     let warn = |need: &Need| {
-        let message = format!("`{}` is granted in one namespace, but may be sent to any", need.permission);
+        let message = format!(
+            "`{}` is granted in one namespace, but may be sent to any",
+            need.permission
+        );
         at(need, Code::NamespaceUnknown, message)
             .label("its namespace is known only at run time")
-            .note(format!("the {} at {} sees objects of other namespaces", wide.verb, wide.site.location))
+            .note(format!(
+                "the {} at {} sees objects of other namespaces",
+                wide.verb, wide.site.location
+            ))
             .help(
                 "watch one namespace, or set `scope = \"cluster\"`; if the request does stay at \
                  home, say so with `#[rbac(namespace)]`",

@@ -45,12 +45,18 @@ pub(crate) fn merge(grants: impl IntoIterator<Item = Grant>) -> Vec<Rule> {
 fn without_redundant(grants: Vec<Grant>) -> impl Iterator<Item = Grant> {
     let mut held: BTreeMap<Option<String>, Held> = BTreeMap::from([(None, Held::default())]);
     for grant in &grants {
-        held.entry(grant.when.clone()).or_default().insert(grant.permission.clone());
+        held.entry(grant.when.clone())
+            .or_default()
+            .insert(grant.permission.clone());
     }
-    grants.into_iter().filter(move |Grant { permission, when, .. }| {
-        let always_held = when.is_some() && held[&None].covers(permission);
-        !always_held && !held[when].exceeds(permission)
-    })
+    grants.into_iter().filter(
+        move |Grant {
+                  permission, when, ..
+              }| {
+            let always_held = when.is_some() && held[&None].covers(permission);
+            !always_held && !held[when].exceeds(permission)
+        },
+    )
 }
 
 /// Joins the rules that differ in nothing but one list.
@@ -63,7 +69,9 @@ fn join(
         let reasons = mem::take(&mut rule.reasons);
         let items = mem::take(list(&mut rule));
         // An empty list of names means every object, so it joins with no other.
-        let into = joined.entry((rule.clone(), items.is_empty())).or_insert(rule);
+        let into = joined
+            .entry((rule.clone(), items.is_empty()))
+            .or_insert(rule);
         list(into).extend(items);
         into.reasons.extend(reasons);
     }
@@ -96,8 +104,17 @@ impl From<Permission> for Grant {
 }
 
 impl From<Grant> for Rule {
-    fn from(Grant { permission, when, reason }: Grant) -> Self {
-        let mut rule = Rule { when, ..Rule::default() };
+    fn from(
+        Grant {
+            permission,
+            when,
+            reason,
+        }: Grant,
+    ) -> Self {
+        let mut rule = Rule {
+            when,
+            ..Rule::default()
+        };
         match permission.object {
             Object::Resource { resource, name } => {
                 rule.resources.insert(match resource.subresource {
@@ -109,7 +126,8 @@ impl From<Grant> for Rule {
             }
             Object::Url(url) => rule.urls.extend([url]),
         }
-        rule.reasons.extend(reason.map(|reason| (reason, permission.verb.clone())));
+        rule.reasons
+            .extend(reason.map(|reason| (reason, permission.verb.clone())));
         rule.verbs.insert(permission.verb);
         rule
     }
@@ -131,7 +149,10 @@ mod tests {
         let mut all = Vec::new();
         for verb in VERBS {
             all.extend(URLS.map(|url| Permission::on_url(verb, url)));
-            for main in GROUPS.iter().flat_map(|g| PLURALS.map(|p| Resource::new(*g, p))) {
+            for main in GROUPS
+                .iter()
+                .flat_map(|g| PLURALS.map(|p| Resource::new(*g, p)))
+            {
                 for resource in [main.sub("status"), main] {
                     let any = Permission::on(verb, resource);
                     all.extend([any.clone().named("a"), any.clone().named("b"), any]);
@@ -144,7 +165,10 @@ mod tests {
     fn random_grants(rng: &mut Rng, universe: &[Permission]) -> Vec<Grant> {
         // Wildcards swallow most else, so half of the runs go without.
         let wild = rng.bool();
-        let pool: Vec<_> = universe.iter().filter(|it| wild || !it.has_wildcard()).collect();
+        let pool: Vec<_> = universe
+            .iter()
+            .filter(|it| wild || !it.has_wildcard())
+            .collect();
         let grant = |_| Grant {
             when: CONDITIONS[rng.usize(..6).saturating_sub(3)].map(String::from),
             ..Grant::from(pool[rng.usize(..pool.len())].clone())
@@ -158,7 +182,8 @@ mod tests {
         has(&rule.verbs, &request.verb)
             && match &request.object {
                 Object::Url(url) => rule.urls.iter().any(|held| {
-                    held == url || held.ends_with('*') && url.starts_with(held.trim_end_matches('*'))
+                    held == url
+                        || held.ends_with('*') && url.starts_with(held.trim_end_matches('*'))
                 }),
                 Object::Resource { resource, name } => {
                     let suffix = resource.subresource.as_ref().map(|it| format!("/{it}"));
@@ -182,7 +207,9 @@ mod tests {
                 let on = |when: &Option<String>| when.is_none() || when.as_deref() == condition;
                 for request in &universe {
                     assert_eq!(
-                        grants.iter().any(|it| on(&it.when) && it.permission.covers(request)),
+                        grants
+                            .iter()
+                            .any(|it| on(&it.when) && it.permission.covers(request)),
                         rules.iter().any(|it| on(&it.when) && allows(it, request)),
                         "seed {seed}: `{request}` when {condition:?}"
                     );
@@ -212,7 +239,16 @@ mod tests {
             grant("list", "pods"),
             grant("get", "pods"),
         ]);
-        let shape: Vec<_> = rules.iter().map(|it| format!("{:?} {:?}", it.resources, it.verbs)).collect();
-        assert_eq!(shape, [r#"{"pods"} {"get", "list"}"#, r#"{"secrets", "services"} {"get"}"#]);
+        let shape: Vec<_> = rules
+            .iter()
+            .map(|it| format!("{:?} {:?}", it.resources, it.verbs))
+            .collect();
+        assert_eq!(
+            shape,
+            [
+                r#"{"pods"} {"get", "list"}"#,
+                r#"{"secrets", "services"} {"get"}"#
+            ]
+        );
     }
 }

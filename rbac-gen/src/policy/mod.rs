@@ -48,7 +48,11 @@ pub(crate) fn place(needs: Vec<Need>, trace: &Trace, identity: &Identity) -> Pol
 impl Role {
     /// `Role` or `ClusterRole`.
     pub fn kind(&self) -> &'static str {
-        if self.namespace.is_some() { "Role" } else { "ClusterRole" }
+        if self.namespace.is_some() {
+            "Role"
+        } else {
+            "ClusterRole"
+        }
     }
 
     /// Its needs, merged.

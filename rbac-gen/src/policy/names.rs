@@ -9,17 +9,22 @@ use rbac_syntax::Namespace;
 
 /// Whether a marker's name or namespace is for Helm to fill in.
 pub(crate) fn is_template(text: &str) -> bool {
-    text.split_once("{{").is_some_and(|(_, rest)| rest.contains("}}"))
+    text.split_once("{{")
+        .is_some_and(|(_, rest)| rest.contains("}}"))
 }
 
 pub(super) fn check(trace: &Trace, identity: &Identity) -> Vec<Diagnostic> {
     let settings = [
         role(&identity.name),
         identity.namespace.as_deref().and_then(namespace),
-        identity.service_account.as_deref().and_then(service_account),
+        identity
+            .service_account
+            .as_deref()
+            .and_then(service_account),
     ];
     let bad_setting = |fault| Diagnostic::new(Code::BadSetting, fault);
     let mut diagnostics: Vec<_> = settings.into_iter().flatten().map(bad_setting).collect();
+    diagnostics.extend(metadata_faults(identity));
     for marker in &trace.markers {
         let found = marker_faults(marker).chain(unfilled_template(marker, identity));
         diagnostics.extend(found.map(|it| it.at(marker.site.location.clone())));
@@ -27,13 +32,36 @@ pub(super) fn check(trace: &Trace, identity: &Identity) -> Vec<Diagnostic> {
     diagnostics
 }
 
+fn metadata_faults(identity: &Identity) -> impl Iterator<Item = Diagnostic> {
+    let is_name = |text: &str| text.len() <= 63 && is_word(text, "-_.");
+    let is_key = move |key: &str| match key.split_once('/') {
+        Some((prefix, name)) => is_dns_subdomain(prefix) && is_name(name),
+        None => is_name(key),
+    };
+    let keys = identity.labels.keys().chain(identity.annotations.keys());
+    let keys = keys.filter(move |key| !is_key(key)).map(|key| ("key", key));
+    let values = identity
+        .labels
+        .values()
+        .filter(move |it| !it.is_empty() && !is_name(it));
+    keys.chain(values.map(|value| ("label value", value))).map(|(what, text)| {
+        Diagnostic::new(Code::InvalidLabel, format!("the server refuses the {what} {text:?}"))
+            .help("use up to 63 letters, digits, and inner `-`, `_` or `.`; a key may start with `domain/`")
+    })
+}
+
 fn marker_faults(marker: &Marker) -> impl Iterator<Item = Diagnostic> {
     let faults = [
         marker.says.role.as_deref().and_then(role),
-        named_namespace(marker).filter(|it| !is_template(it)).and_then(namespace),
+        named_namespace(marker)
+            .filter(|it| !is_template(it))
+            .and_then(namespace),
         marker.says.when.as_deref().and_then(condition),
     ];
-    faults.into_iter().flatten().map(|fault| Diagnostic::new(Code::BadMarker, fault))
+    faults
+        .into_iter()
+        .flatten()
+        .map(|fault| Diagnostic::new(Code::BadMarker, fault))
 }
 
 fn unfilled_template(marker: &Marker, identity: &Identity) -> Option<Diagnostic> {
@@ -41,11 +69,18 @@ fn unfilled_template(marker: &Marker, identity: &Identity) -> Option<Diagnostic>
     if identity.format == Format::Helm || identity.outputs.iter().any(in_chart) {
         return None;
     }
-    let names = marker.says.names.iter().map(|it| (Code::IneffectiveName, it.as_str()));
+    let names = marker
+        .says
+        .names
+        .iter()
+        .map(|it| (Code::IneffectiveName, it.as_str()));
     let namespace = named_namespace(marker).map(|it| (Code::IneffectiveNamespace, it));
     let (code, template) = names.chain(namespace).find(|(_, text)| is_template(text))?;
     let message = format!("nothing fills in the template {template:?} in this output");
-    Some(Diagnostic::new(code, message).help("use `--format helm`, or write into a chart's templates"))
+    Some(
+        Diagnostic::new(code, message)
+            .help("use `--format helm`, or write into a chart's templates"),
+    )
 }
 
 fn named_namespace(marker: &Marker) -> Option<&str> {
@@ -57,7 +92,9 @@ fn named_namespace(marker: &Marker) -> Option<&str> {
 
 fn role(name: &str) -> Option<String> {
     (matches!(name, "" | "." | "..") || name.contains(['/', '%'])).then(|| {
-        format!("{name:?} cannot name a role: a name is not empty, `.` or `..`, and has no `/` or `%`")
+        format!(
+            "{name:?} cannot name a role: a name is not empty, `.` or `..`, and has no `/` or `%`"
+        )
     })
 }
 
@@ -97,5 +134,7 @@ fn is_dns_subdomain(name: &str) -> bool {
 /// Whether `text` is letters and digits, with any of `joiners` between them.
 fn is_word(text: &str, joiners: &str) -> bool {
     let plain = |c: char| c.is_ascii_alphanumeric();
-    text.starts_with(plain) && text.ends_with(plain) && text.chars().all(|c| plain(c) || joiners.contains(c))
+    text.starts_with(plain)
+        && text.ends_with(plain)
+        && text.chars().all(|c| plain(c) || joiners.contains(c))
 }

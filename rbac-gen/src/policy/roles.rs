@@ -11,7 +11,10 @@ use std::collections::{BTreeMap, BTreeSet};
 /// The roles that hold `needs` under `scope`: ClusterRoles first, then Roles by namespace.
 pub(crate) fn arrange(mut needs: Vec<Need>, scope: Scope, identity: &Identity) -> Vec<Role> {
     needs.sort_by(|a, b| order(a).cmp(&order(b)));
-    let mut homes: Vec<_> = needs.iter().map(|need| home(need, scope, identity)).collect();
+    let mut homes: Vec<_> = needs
+        .iter()
+        .map(|need| home(need, scope, identity))
+        .collect();
     if identity.cluster_finalizers {
         lift_finalizing(&needs, &mut homes);
     }
@@ -35,12 +38,21 @@ pub(crate) fn arrange(mut needs: Vec<Need>, scope: Scope, identity: &Identity) -
         };
         roles.entry((home, name)).or_default().push(need);
     }
-    let role = |((namespace, name), needs)| Role { name, namespace, needs };
+    let role = |((namespace, name), needs)| Role {
+        name,
+        namespace,
+        needs,
+    };
     roles.into_iter().map(role).collect()
 }
 
 fn order(need: &Need) -> impl Ord {
-    (&need.permission, &need.origin.site, need.origin.cause, &need.origin.reason)
+    (
+        &need.permission,
+        &need.origin.site,
+        need.origin.cause,
+        &need.origin.reason,
+    )
 }
 
 /// The namespace of the Role that a need belongs in, or `None` for a ClusterRole.
@@ -61,7 +73,10 @@ fn home(need: &Need, scope: Scope, identity: &Identity) -> Option<Namespace> {
 
 /// A chart is installed wherever its user says, whatever the settings.
 fn fixed_install_namespace(identity: &Identity) -> Option<&String> {
-    identity.namespace.as_ref().filter(|_| identity.format != Format::Helm)
+    identity
+        .namespace
+        .as_ref()
+        .filter(|_| identity.format != Format::Helm)
 }
 
 /// A namespace as part of a name. Only a template changes.

@@ -18,17 +18,29 @@ pub(super) fn ours(
     shared: bool,
     errors: &mut Vec<Diagnostic>,
 ) -> Vec<Fence> {
-    let Analysis { identity, roles, .. } = analysis;
+    let Analysis {
+        identity, roles, ..
+    } = analysis;
     fences.retain(|fence| {
-        let known = |name: &String| *name == identity.name || roles.iter().any(|it| it.name == *name);
+        let known =
+            |name: &String| *name == identity.name || roles.iter().any(|it| it.name == *name);
         let message = match &fence.name {
-            None if shared => "several identities write this file, so a fence must name its role".into(),
+            None if shared => {
+                "several identities write this file, so a fence must name its role".into()
+            }
             Some(name) if !known(name) && !shared => format!("there is no role `{name}`"),
             name => return name.as_ref().is_none_or(known),
         };
-        let names: Vec<_> = roles.iter().map(|role| format!("`{}`", address(role))).collect();
+        let names: Vec<_> = roles
+            .iter()
+            .map(|role| format!("`{}`", address(role)))
+            .collect();
         let help = format!("name one of {}, or remove the fence", names.join(", "));
-        errors.push(Diagnostic::new(Code::BadFence, message).at(fence.location.clone()).help(help));
+        errors.push(
+            Diagnostic::new(Code::BadFence, message)
+                .at(fence.location.clone())
+                .help(help),
+        );
         false
     });
     fences
@@ -39,25 +51,46 @@ pub(super) fn roles<'a>(
     fences: &[&Fence],
     analysis: &'a Analysis,
 ) -> Result<Vec<Option<&'a Role>>, Vec<Diagnostic>> {
-    let Analysis { identity, roles, .. } = analysis;
-    let named = |fence: &Fence| -> Vec<_> { roles.iter().filter(|it| names(fence, it, identity)).collect() };
-    let is_among = |role: &Role, chosen: &[Option<&Role>]| chosen.iter().flatten().any(|it| ptr::eq(*it, role));
+    let Analysis {
+        identity, roles, ..
+    } = analysis;
+    let named = |fence: &Fence| -> Vec<_> {
+        roles
+            .iter()
+            .filter(|it| names(fence, it, identity))
+            .collect()
+    };
+    let is_among = |role: &Role, chosen: &[Option<&Role>]| {
+        chosen.iter().flatten().any(|it| ptr::eq(*it, role))
+    };
 
     let exact: Vec<_> = fences
         .iter()
-        .map(|fence| named(fence).into_iter().find(|role| is_exactly(fence, role, identity)))
+        .map(|fence| {
+            named(fence)
+                .into_iter()
+                .find(|role| is_exactly(fence, role, identity))
+        })
         .collect();
     let chosen: Vec<_> = fences
         .iter()
         .zip(&exact)
         .map(|(fence, role)| {
-            role.or_else(|| named(fence).into_iter().find(|it| !is_among(it, &exact) && can_hold(fence, it)))
+            role.or_else(|| {
+                named(fence)
+                    .into_iter()
+                    .find(|it| !is_among(it, &exact) && can_hold(fence, it))
+            })
         })
         .collect();
 
     let homeless = roles.iter().filter(|role| !is_among(role, &chosen));
     let errors: Vec<_> = homeless.filter_map(|role| no_fence(role, fences)).collect();
-    if errors.is_empty() { Ok(chosen) } else { Err(errors) }
+    if errors.is_empty() {
+        Ok(chosen)
+    } else {
+        Err(errors)
+    }
 }
 
 /// A fence without a name is for a role that no marker has named.
@@ -71,9 +104,12 @@ fn is_exactly(fence: &Fence, role: &Role, identity: &Identity) -> bool {
     fence.kind.as_deref() == Some(role.kind())
         && match &role.namespace {
             None => true,
-            Some(Namespace::Named(name)) => written.is_some_and(|it| squeezed(it) == squeezed(name)),
-            Some(Namespace::Install) => written
-                .is_none_or(|it| it.contains(".Release.Namespace") || identity.namespace.as_deref() == Some(it)),
+            Some(Namespace::Named(name)) => {
+                written.is_some_and(|it| squeezed(it) == squeezed(name))
+            }
+            Some(Namespace::Install) => written.is_none_or(|it| {
+                it.contains(".Release.Namespace") || identity.namespace.as_deref() == Some(it)
+            }),
         }
 }
 
@@ -87,21 +123,32 @@ fn squeezed(namespace: &str) -> String {
 fn can_hold(fence: &Fence, role: &Role) -> bool {
     match (fence.kind.as_deref(), &role.namespace) {
         (Some("Role"), None) => role.needs.iter().all(|need| need.reach == Reach::Install),
-        (Some("Role"), Some(Namespace::Named(_))) => fence.namespace.as_deref().is_some_and(is_template),
+        (Some("Role"), Some(Namespace::Named(_))) => {
+            fence.namespace.as_deref().is_some_and(is_template)
+        }
         // A RoleBinding can confine a ClusterRole, but only the user can say that one does.
-        (Some("ClusterRole"), Some(_)) => fence.name.is_some() && role.needs.iter().all(|it| it.role.is_some()),
+        (Some("ClusterRole"), Some(_)) => {
+            fence.name.is_some() && role.needs.iter().all(|it| it.role.is_some())
+        }
         _ => true,
     }
 }
 
 fn no_fence(role: &Role, fences: &[&Fence]) -> Option<Diagnostic> {
-    let need = role.needs.iter().min_by_key(|need| need.reach != Reach::Cluster)?;
+    let need = role
+        .needs
+        .iter()
+        .min_by_key(|need| need.reach != Reach::Cluster)?;
     let place = match &role.namespace {
         None => String::new(),
         Some(Namespace::Install) => " in the install namespace".to_owned(),
         Some(Namespace::Named(name)) => format!(" in namespace {name:?}"),
     };
-    let message = format!("the {} `{}`{place} has no fence to land in", role.kind(), role.name);
+    let message = format!(
+        "the {} `{}`{place} has no fence to land in",
+        role.kind(),
+        role.name
+    );
     let mut help = format!(
         "add a {}{place} and its binding, with this under `rules:`\n    \
          # rbac-gen:begin {}\n    # rbac-gen:end",
@@ -112,7 +159,11 @@ fn no_fence(role: &Role, fences: &[&Fence]) -> Option<Diagnostic> {
         help += "\nto have what a Role can grant land in the Role, set `scope = \"namespaced\"`";
     }
     let diagnostic = Diagnostic::new(Code::NoFence, message).at(need.origin.site.location.clone());
-    Some(diagnostic.label(format!("it grants `{}` for this", need.permission)).help(help))
+    Some(
+        diagnostic
+            .label(format!("it grants `{}` for this", need.permission))
+            .help(help),
+    )
 }
 
 /// How a fence names `role` beyond doubt.

@@ -11,6 +11,7 @@ use crate::{
     diagnostic::Diagnostic, location::File, pipeline::Analysis, policy::Role, project::Format,
 };
 use parse::Fence;
+pub(super) use parse::is_fenced;
 
 /// The new text of each destination that has fences.
 pub(super) fn fill(
@@ -31,13 +32,20 @@ pub(super) fn fill(
     if errors.is_empty() && files.iter().any(Option::is_some) {
         let all: Vec<_> = files.iter().flatten().flatten().collect();
         let mut roles = assign::roles(&all, analysis)?.into_iter();
-        let filled = destinations.iter().zip(&files).map(|(destination, fences)| {
-            let filling = fences.as_ref()?.iter().zip(&mut roles);
-            Some(splice(destination.existing.as_ref()?, filling, analysis))
-        });
+        let filled = destinations
+            .iter()
+            .zip(&files)
+            .map(|(destination, fences)| {
+                let filling = fences.as_ref()?.iter().zip(&mut roles);
+                Some(splice(destination.existing.as_ref()?, filling, analysis))
+            });
         return Ok(filled.collect());
     }
-    if errors.is_empty() { Ok(vec![None; destinations.len()]) } else { Err(errors) }
+    if errors.is_empty() {
+        Ok(vec![None; destinations.len()])
+    } else {
+        Err(errors)
+    }
 }
 
 fn splice<'a>(
@@ -62,5 +70,9 @@ fn dialect(file: &File, analysis: &Analysis) -> Dialect {
     let is_template = analysis.identity.format == Format::Helm
         || file.name.split('/').any(|folder| folder == "templates")
         || file.text.lines().any(has_action);
-    if is_template { Dialect::Template } else { Dialect::Plain }
+    if is_template {
+        Dialect::Template
+    } else {
+        Dialect::Plain
+    }
 }

@@ -33,15 +33,27 @@ pub(super) fn fences(file: &Arc<File>) -> Result<Vec<Fence>, Refusal> {
     for line in body.split_inclusive('\n') {
         let start = end;
         end += line.len();
-        let Some(directive) = directive(line) else { continue };
+        let Some(directive) = directive(line) else {
+            continue;
+        };
         let margin = &line[..line.len() - line.trim_start().len()];
         let range = start + margin.len()..start + line.trim_end().len();
-        let location = Location { file: file.clone(), range };
+        let location = Location {
+            file: file.clone(),
+            range,
+        };
         let words: Vec<_> = directive.split_whitespace().collect();
         open = match (&words[..], open) {
             (["begin", ..], Some(outer)) => {
-                let message = format!("this fence is inside the one opened on line {}", outer.location.line());
-                return Err(bad(location, &message, "close that one first, with `# rbac-gen:end`"));
+                let message = format!(
+                    "this fence is inside the one opened on line {}",
+                    outer.location.line()
+                );
+                return Err(bad(
+                    location,
+                    &message,
+                    "close that one first, with `# rbac-gen:end`",
+                ));
             }
             (["begin"] | ["begin", _], None) => {
                 let mut fence = Fence {
@@ -63,20 +75,38 @@ pub(super) fn fences(file: &Arc<File>) -> Result<Vec<Fence>, Refusal> {
                 None
             }
             (["end", ..], None) => {
-                return Err(bad(location, "this closes no fence", "open it with `# rbac-gen:begin`"));
+                return Err(bad(
+                    location,
+                    "this closes no fence",
+                    "open it with `# rbac-gen:begin`",
+                ));
             }
             _ => return Err(malformed(location)),
         };
     }
     match open {
-        Some(fence) => Err(bad(fence.location, "this fence is never closed", "close it with `# rbac-gen:end`")),
+        Some(fence) => Err(bad(
+            fence.location,
+            "this fence is never closed",
+            "close it with `# rbac-gen:end`",
+        )),
         None => Ok(fences),
     }
 }
 
+pub fn is_fenced(text: &str) -> bool {
+    without_bom(text)
+        .lines()
+        .any(|line| directive(line).is_some())
+}
+
 /// What follows `# rbac-gen:`, unless that is prose, which has a space after the colon.
 fn directive(line: &str) -> Option<&str> {
-    let directive = line.trim().strip_prefix('#')?.trim_start().strip_prefix("rbac-gen:")?;
+    let directive = line
+        .trim()
+        .strip_prefix('#')?
+        .trim_start()
+        .strip_prefix("rbac-gen:")?;
     let spaced = directive.starts_with(char::is_whitespace);
     let is_fence = matches!(directive.split_whitespace().next(), Some("begin" | "end"));
     (is_fence || !spaced).then_some(directive)
@@ -95,9 +125,14 @@ impl Fence {
         };
         let document = document_around(&self.location.file.text, self.inside.start);
         let kind = kind.or_else(|| only_value(&document, |line| line.strip_prefix("kind:")));
-        let namespace = namespace
-            .or_else(|| only_value(&document, |line| line.trim_start().strip_prefix("namespace:")));
-        self.kind = kind.filter(|it| matches!(*it, "ClusterRole" | "Role")).map(String::from);
+        let namespace = namespace.or_else(|| {
+            only_value(&document, |line| {
+                line.trim_start().strip_prefix("namespace:")
+            })
+        });
+        self.kind = kind
+            .filter(|it| matches!(*it, "ClusterRole" | "Role"))
+            .map(String::from);
         self.namespace = namespace.map(String::from);
         self.name = name.map(String::from);
         Ok(())
@@ -111,8 +146,15 @@ impl Fence {
             line.starts_with("---") || keys.iter().any(|key| line.trim_start().starts_with(key))
         };
         lines.find(|line| is_outer(line)).map_or(Ok(()), |line| {
-            let message = format!("this fence holds `{}`, which is not part of a rule", line.trim());
-            Err(bad(self.location.clone(), &message, "put the fence under `rules:`, around the items"))
+            let message = format!(
+                "this fence holds `{}`, which is not part of a rule",
+                line.trim()
+            );
+            Err(bad(
+                self.location.clone(),
+                &message,
+                "put the fence under `rules:`, around the items",
+            ))
         })
     }
 }
@@ -121,7 +163,9 @@ impl Fence {
 fn document_around(text: &str, at: usize) -> Vec<&str> {
     let within = |line: &&str| !line.starts_with("---");
     let before = without_bom(&text[..at]).lines().rev().take_while(within);
-    before.chain(text[at..].lines().take_while(within)).collect()
+    before
+        .chain(text[at..].lines().take_while(within))
+        .collect()
 }
 
 /// The value that `key` finds in `lines`, unless it finds several.
@@ -130,7 +174,11 @@ fn only_value<'a>(lines: &[&'a str], key: impl Fn(&'a str) -> Option<&'a str>) -
         let value = value.split_once(" #").map_or(value, |(value, _)| value);
         value.trim().trim_matches(['"', '\''])
     };
-    let mut values: BTreeSet<_> = lines.iter().filter_map(|line| key(line)).map(bare).collect();
+    let mut values: BTreeSet<_> = lines
+        .iter()
+        .filter_map(|line| key(line))
+        .map(bare)
+        .collect();
     values.pop_first().filter(|_| values.is_empty())
 }
 
@@ -141,5 +189,8 @@ fn malformed(location: Location) -> Refusal {
 }
 
 fn bad(location: Location, message: &str, help: &str) -> Refusal {
-    Diagnostic::new(Code::BadFence, message).at(location).help(help).into()
+    Diagnostic::new(Code::BadFence, message)
+        .at(location)
+        .help(help)
+        .into()
 }
