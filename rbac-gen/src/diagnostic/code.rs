@@ -97,3 +97,45 @@ impl Code {
         self.class() == Class::Unresolved
     }
 }
+
+#[cfg(feature = "cli")]
+impl Code {
+    const DOCUMENTATION: &str = include_str!("../../diagnostics.md");
+
+    /// Its section of the documentation, in Markdown, without the heading.
+    pub fn documentation(self) -> &'static str {
+        let section = Self::sections().find(|(heading, _)| *heading == self.name());
+        section.map_or("", |(_, text)| text)
+    }
+
+    fn sections() -> impl Iterator<Item = (&'static str, &'static str)> {
+        let sections = Self::DOCUMENTATION.split("\n## ").skip(1);
+        let sections = sections.filter_map(|section| section.split_once('\n'));
+        sections.map(|(heading, text)| (heading.trim(), text.trim()))
+    }
+}
+
+#[cfg(all(test, feature = "cli"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_documentation_has_every_code_and_no_other() {
+        let headings: Vec<_> = Code::sections().map(|(heading, _)| heading).collect();
+        let names: Vec<_> = Code::ALL.iter().map(|code| code.name()).collect();
+        assert_eq!(headings, names);
+    }
+
+    #[test]
+    fn each_section_starts_with_its_class() {
+        for code in Code::ALL {
+            let class = match code.class() {
+                Class::Failure => "Could not run. ",
+                Class::Unresolved => "Unresolved. ",
+                Class::Finding => "Finding. ",
+                Class::Lint => "Warning. ",
+            };
+            assert!(code.documentation().starts_with(class), "{}", code.name());
+        }
+    }
+}
