@@ -1,0 +1,246 @@
+//! What one ServiceAccount holds: bindings followed, aggregation applied, rules multiplied out.
+
+use super::{
+    account::{self, Account, agree},
+    dead,
+    manifest::{Binding, DEFAULT_ROLES, Manifests, Role, Rule, Subject},
+    matching::{self, Place},
+};
+use crate::{
+    diagnostic::{Code, Diagnostic},
+    location::Location,
+    permission::{Permission, Reach},
+    pipeline::Analysis,
+};
+use rbac_syntax::Namespace;
+use std::{collections::BTreeSet, ptr};
+
+/// The most permissions that one account's rules may multiply out to.
+const MAX_GRANTS: usize = 100_000;
+
+pub(super) struct Access<'a> {
+    manifests: &'a Manifests,
+    /// Whose access it is, for a heading.
+    pub title: String,
+    /// The install namespace, if known.
+    pub install: Option<String>,
+    /// The roles from the manifests that count and are the account's own, with where each holds.
+    pub roles: Vec<(&'a Role, Place)>,
+    pub grants: Vec<Grant<'a>>,
+    /// What the reader should know about the input.
+    pub notes: BTreeSet<String>,
+}
+
+pub(super) struct Grant<'a> {
+    pub permission: Permission,
+    pub place: Place,
+    pub role: &'a Role,
+    /// The rule, or for a default role the binding.
+    pub location: &'a Location,
+    /// Whether every account in the cluster has it, so that it is not ours to give up.
+    pub shared: bool,
+}
+
+/// How a role comes to count.
+struct Link<'a> {
+    place: Place,
+    location: &'a Location,
+    shared: bool,
+}
+
+impl<'a> Access<'a> {
+    /// `among_others` says that the manifests serve other identities too.
+    pub fn of(
+        account: &Account,
+        manifests: &'a Manifests,
+        analysis: &Analysis,
+        among_others: bool,
+    ) -> Result<Self, Diagnostic> {
+        let mut access = Self {
+            manifests,
+            title: format!("the roles bound to ServiceAccount {account}"),
+            install: account.namespace.clone(),
+            roles: Vec::new(),
+            grants: Vec::new(),
+            notes: BTreeSet::new(),
+        };
+        if manifests.bindings.is_empty() {
+            access.add_unbound(analysis, among_others)?;
+        } else {
+            access.add_bound(account)?;
+        }
+        Ok(access)
+    }
+
+    /// With no binding to go by, each role holds where its kind says.
+    fn add_unbound(&mut self, analysis: &Analysis, among_others: bool) -> Result<(), Diagnostic> {
+        let mut roles: Vec<_> = self.manifests.roles.iter().collect();
+        self.title = "every role in the input, as it has no bindings".to_owned();
+        let generated = |role: &&Role| analysis.roles.iter().any(|r| r.name == role.id.name);
+        if among_others && roles.iter().any(generated) {
+            roles.retain(generated);
+            self.title = "the roles of that name, as the input has no bindings".to_owned();
+        }
+        if self.install.is_none() {
+            let mut namespaces = roles.iter().filter_map(|role| role.namespace.clone());
+            self.install = namespaces.find(|namespace| !is_fixed(analysis, namespace));
+        }
+        for role in roles {
+            let link = Link {
+                place: self.place(role.id.cluster, &role.namespace),
+                location: &role.location,
+                shared: false,
+            };
+            self.add_role(role, &link)?;
+        }
+        Ok(())
+    }
+
+    fn add_bound(&mut self, account: &Account) -> Result<(), Diagnostic> {
+        let is_ours = |subject: &Subject| match subject {
+            Subject::Account(named) => {
+                named.may_be(account) && (named.name.is_none() || account.name.is_some())
+            }
+            Subject::Everyone => false,
+        };
+        let mut any = false;
+        for binding in &self.manifests.bindings {
+            let ours = binding.subjects.iter().any(is_ours);
+            if ours || (binding.subjects.iter()).any(|s| matches!(s, Subject::Everyone)) {
+                self.add_binding(binding, !ours)?;
+            }
+            any |= ours;
+        }
+        if !any {
+            let others = account::bound(self.manifests);
+            self.notes.insert(match others.is_empty() {
+                true => "no binding names a ServiceAccount".to_owned(),
+                false => format!(
+                    "no binding names {account}, only {}: check `--service-account`, \
+                     `--namespace`, and the namespace that the manifests were rendered for",
+                    account::list(&others)
+                ),
+            });
+        }
+        Ok(())
+    }
+
+    fn add_binding(&mut self, binding: &'a Binding, shared: bool) -> Result<(), Diagnostic> {
+        let (wanted, at) = (&binding.role, &binding.location);
+        if binding.cluster && !wanted.cluster {
+            self.notes.insert(format!(
+                "the server refuses a ClusterRoleBinding to {wanted} ({at})"
+            ));
+            return Ok(());
+        }
+        let link = Link {
+            place: self.place(binding.cluster, &binding.namespace),
+            location: at,
+            shared,
+        };
+        let namespace = binding.namespace.clone().or(self.install.clone());
+        let install = self.install.clone();
+        let is_wanted = |role: &&Role| {
+            let home = role.namespace.clone().or(install.clone());
+            role.id == *wanted && (wanted.cluster || agree(&home, &namespace))
+        };
+
+        let mut roles: Vec<_> = self.manifests.roles.iter().filter(is_wanted).collect();
+        if roles.is_empty() {
+            roles.extend(DEFAULT_ROLES.iter().filter(is_wanted));
+            if !shared && roles.iter().all(|role| role.is_aggregated()) {
+                self.notes.insert(format!(
+                    "{wanted} is bound ({at}) but is not in the input, so its rules do not count"
+                ));
+            }
+        }
+        roles.into_iter().try_for_each(|r| self.add_role(r, &link))
+    }
+
+    fn place(&self, cluster: bool, namespace: &Option<String>) -> Place {
+        match cluster {
+            true => Place::Cluster,
+            false => Place::namespace(namespace.as_deref(), self.install.as_deref()),
+        }
+    }
+
+    /// Adds a role and all that aggregates into it.
+    fn add_role(&mut self, role: &'a Role, link: &Link<'a>) -> Result<(), Diagnostic> {
+        let mut members = vec![role];
+        let mut next = 0;
+        while let Some(&member) = members.get(next) {
+            next += 1;
+            for other in &self.manifests.roles {
+                if member.aggregates(other) && !members.iter().any(|m| ptr::eq(*m, other)) {
+                    members.push(other);
+                }
+            }
+            self.add_rules(member, link)?;
+        }
+        Ok(())
+    }
+
+    fn add_rules(&mut self, role: &'a Role, link: &Link<'a>) -> Result<(), Diagnostic> {
+        let is_default = DEFAULT_ROLES.iter().any(|other| ptr::eq(other, role));
+        if !is_default && !link.shared {
+            let twin = self.roles.iter().find(|(other, place)| {
+                other.id == role.id && other.namespace == role.namespace && *place == link.place
+            });
+            match twin {
+                Some((other, _)) if ptr::eq(*other, role) => return Ok(()),
+                Some((other, _)) => drop(self.notes.insert(format!(
+                    "{} is defined twice ({} and {}): both count here, but a cluster keeps one",
+                    role.id, other.location, role.location
+                ))),
+                None => {}
+            }
+            self.roles.push((role, link.place.clone()));
+        }
+        for rule in role.rules.iter().filter(|r| dead::void(role, r).is_none()) {
+            self.check_size(rule)?;
+            let grant = |permission| Grant {
+                permission,
+                place: link.place.clone(),
+                role,
+                location: if is_default {
+                    link.location
+                } else {
+                    &rule.location
+                },
+                shared: link.shared,
+            };
+            self.grants
+                .extend(rule.permissions().into_iter().map(grant));
+        }
+        Ok(())
+    }
+
+    fn check_size(&self, rule: &Rule) -> Result<(), Diagnostic> {
+        if rule.size().saturating_add(self.grants.len()) <= MAX_GRANTS {
+            return Ok(());
+        }
+        let message = format!("the rules multiply out to more than {MAX_GRANTS} permissions");
+        Err(Diagnostic::new(Code::BadInput, message).at(rule.location.clone()))
+    }
+
+    /// A role in the input that would allow `wanted`, if it counted.
+    pub fn unbound_role_with(&self, wanted: &Permission) -> Option<&'a Role> {
+        let allows = |rule: &Rule| {
+            rule.verbs.contains(&wanted.verb)
+                && rule.size() <= MAX_GRANTS
+                && rule.permissions().iter().any(|held| held == wanted)
+        };
+        self.manifests.roles.iter().find(|role| {
+            !self.roles.iter().any(|(ours, _)| ptr::eq(*ours, *role))
+                && role.rules.iter().any(allows)
+        })
+    }
+}
+
+/// Whether the code or a marker names this namespace.
+fn is_fixed(analysis: &Analysis, namespace: &str) -> bool {
+    matching::needs(analysis).any(|(role, need)| {
+        matches!(&role.namespace, Some(Namespace::Named(name)) if name == namespace)
+            || matches!(&need.reach, Reach::Named(name) if name == namespace)
+    })
+}

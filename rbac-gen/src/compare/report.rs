@@ -1,0 +1,240 @@
+//! What `diff` found, as text for people and as diagnostics for tools.
+
+use super::{
+    audit::{Audit, Sighting},
+    judge::{Comparison, Missing, Spare},
+    matching::Place,
+    text::{self, BOLD, DIM, GREEN, RED, YELLOW, count},
+};
+use crate::{
+    diagnostic::{Code, Diagnostic, Level},
+    output::rules_yaml,
+};
+use std::fmt::{self, Display, Formatter};
+
+/// How many of a missing permission's origins are quoted. `explain` has them all.
+const QUOTED: usize = 2;
+
+#[derive(Default)]
+pub(crate) struct Report {
+    pub(super) comparisons: Vec<Comparison>,
+    pub(super) audits: Vec<Audit>,
+}
+
+impl Report {
+    /// Whether any finding is an error.
+    pub fn failed(&self) -> bool {
+        let fails = |c: &Comparison| {
+            !c.missing.is_empty()
+                || (!c.spare.is_empty() && c.spare_level == Level::Error)
+                || (!c.dead.is_empty() && c.dead_level == Level::Error)
+        };
+        self.comparisons.iter().any(fails) || self.audits.iter().any(|a| !a.lacking.is_empty())
+    }
+
+    /// The findings, in the order of the text.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        let comparisons = self.comparisons.iter().flat_map(Comparison::diagnostics);
+        let audits = self.audits.iter().flat_map(Audit::diagnostics);
+        comparisons.chain(audits).collect()
+    }
+}
+
+impl Display for Report {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let comparisons = self.comparisons.iter().map(Comparison::to_string);
+        let sections = comparisons.chain(self.audits.iter().map(Audit::to_string));
+        f.write_str(&sections.collect::<Vec<_>>().join("\n"))
+    }
+}
+
+/// What a diagnostic about the input as a whole looks like.
+fn remark(note: &String) -> Diagnostic {
+    Diagnostic {
+        level: Level::Warning,
+        ..Diagnostic::new(Code::BadInput, note)
+    }
+}
+
+fn heading(f: &mut Formatter<'_>, title: &str, notes: &[String]) -> fmt::Result {
+    writeln!(f, "{BOLD}Comparing {title}{BOLD:#}")?;
+    (notes.iter()).try_for_each(|note| writeln!(f, "{YELLOW}note{YELLOW:#}: {note}"))
+}
+
+impl Comparison {
+    fn diagnostics(&self) -> Vec<Diagnostic> {
+        let missing = self.missing.iter().map(|missing| {
+            let Missing { permission, .. } = missing;
+            let origin = &missing.origins[0];
+            let rule = rules_yaml([permission.clone()]);
+            let help = format!(
+                "add to {}:\n{}",
+                self.target(&missing.place),
+                rule.trim_end()
+            );
+            Diagnostic {
+                notes: missing.notes.iter().cloned().collect(),
+                ..Diagnostic::new(
+                    Code::MissingPermission,
+                    format!("`{permission}` is missing"),
+                )
+                .at(origin.site.location.clone())
+                .label(text::cause(origin))
+                .help(help)
+            }
+        });
+        let spare = self.spare.iter().map(|spare| {
+            let message = format!("`{}` is spare in {}", spare.permission, spare.role);
+            Diagnostic {
+                level: self.spare_level,
+                notes: spare.remarks().collect(),
+                ..Diagnostic::new(Code::SparePermission, message).at(spare.location.clone())
+            }
+        });
+        let dead = self.dead.iter().map(|dead| Diagnostic {
+            level: self.dead_level,
+            ..Diagnostic::new(Code::DeadRule, &dead.why).at(dead.location.clone())
+        });
+        let notes = self.notes.iter().map(remark);
+        notes.chain(missing).chain(spare).chain(dead).collect()
+    }
+
+    fn target(&self, place: &Place) -> String {
+        match (self.targets.get(place), place) {
+            (Some(Some(role)), _) => role.clone(),
+            (_, Place::Cluster) => "a ClusterRole with a ClusterRoleBinding".to_owned(),
+            _ => format!("a Role with a RoleBinding {place}"),
+        }
+    }
+
+    fn write_missing(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let total = count(self.missing.len(), "permission");
+        writeln!(f, "\n{RED}Missing{RED:#}: {total}\n")?;
+        for missing in &self.missing {
+            write!(f, "  {BOLD}{}{BOLD:#}", missing.permission)?;
+            match &missing.place {
+                Place::Cluster => writeln!(f)?,
+                place => writeln!(f, "  ({place})")?,
+            }
+            for origin in missing.origins.iter().take(QUOTED) {
+                text::excerpt(f, &origin.site.location, &text::cause(origin))?;
+            }
+            if missing.origins.len() > QUOTED {
+                let (rest, permission) = (missing.origins.len() - QUOTED, &missing.permission);
+                writeln!(f, "    and {rest} more: rbac-gen explain '{permission}'")?;
+            }
+            for note in &missing.notes {
+                writeln!(f, "    note: {note}")?;
+            }
+        }
+        for place in self.targets.keys() {
+            let there = self.missing.iter().filter(|m| m.place == *place);
+            let rules = rules_yaml(there.map(|missing| missing.permission.clone()));
+            write!(f, "\nAdd to {}:\n\n{rules}", self.target(place))?;
+        }
+        Ok(())
+    }
+
+    fn write_spare(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (style, total) = (
+            style(self.spare_level),
+            count(self.spare.len(), "permission"),
+        );
+        writeln!(f, "\n{style}Spare{style:#}: {total}\n")?;
+        for rule in self.spare.chunk_by(|a, b| a.location == b.location) {
+            let (role, line) = (&rule[0].role, text::line(&rule[0].location));
+            writeln!(f, "  {DIM}{role} ({line}){DIM:#}")?;
+            for spare in rule {
+                let style = if spare.danger.is_some() { RED } else { BOLD };
+                write!(f, "    {style}{}{style:#}", spare.permission)?;
+                (spare.remarks()).try_for_each(|remark| write!(f, "  ({remark})"))?;
+                writeln!(f)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn write_dead(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let style = style(self.dead_level);
+        writeln!(f, "\n{style}Rules that match nothing{style:#}\n")?;
+        (self.dead.iter()).try_for_each(|d| writeln!(f, "  {}  {}", text::line(&d.location), d.why))
+    }
+}
+
+fn style(level: Level) -> clap::builder::styling::Style {
+    match level {
+        Level::Error => RED,
+        Level::Warning => YELLOW,
+    }
+}
+
+impl Display for Comparison {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        heading(f, &self.title, &self.notes)?;
+        if self.missing.is_empty() {
+            let total = count(self.needed, "permission");
+            writeln!(f, "\n{GREEN}Granted{GREEN:#}: all that is needed ({total})")?;
+        } else {
+            self.write_missing(f)?;
+        }
+        if !self.spare.is_empty() {
+            self.write_spare(f)?;
+        }
+        if !self.dead.is_empty() {
+            self.write_dead(f)?;
+        }
+        Ok(())
+    }
+}
+
+impl Spare {
+    fn remarks(&self) -> impl Iterator<Item = String> {
+        let danger = self.danger.map(|d| format!("dangerous: {}", d.why));
+        let enough = self.enough.as_ref().map(|e| format!("needed only for {e}"));
+        danger.into_iter().chain(enough)
+    }
+}
+
+impl Audit {
+    fn diagnostics(&self) -> Vec<Diagnostic> {
+        let lacking = self.lacking.iter().map(|(permission, sighting)| {
+            let message = format!("`{permission}` was requested, and the generated roles lack it");
+            Diagnostic::new(Code::MissingPermission, message)
+                .note(sighting.to_string())
+                .help(&sighting.advice)
+        });
+        self.notes.iter().map(remark).chain(lacking).collect()
+    }
+}
+
+impl Display for Audit {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        heading(f, &self.title, &self.notes)?;
+        if self.lacking.is_empty() {
+            return writeln!(f, "\n{GREEN}Granted{GREEN:#}: every request in the log");
+        }
+        let total = count(self.lacking.len(), "permission");
+        writeln!(
+            f,
+            "\n{RED}Missing{RED:#} from the generated roles: {total}\n"
+        )?;
+        for (permission, sighting) in &self.lacking {
+            let advice = &sighting.advice;
+            writeln!(
+                f,
+                "  {BOLD}{permission}{BOLD:#}\n    {sighting}\n    {advice}"
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl Display for Sighting {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(&count(self.requests.total(), "request"))?;
+        if self.refused > 0 {
+            write!(f, ", {} refused", self.refused)?;
+        }
+        write!(f, "; the first is {}", self.first)
+    }
+}
