@@ -1,0 +1,358 @@
+//! Finds the API server's refusals in a pasted message, or in a whole log.
+
+#[cfg(test)]
+mod tests;
+mod words;
+
+use crate::{
+    compare::matching::{self, Account, Place},
+    permission::Permission,
+};
+use rbac_syntax::{Resource, VERBS, kinds};
+use std::collections::BTreeSet;
+use words::{Words, last_word};
+
+const RBAC: &str = "rbac.authorization.k8s.io";
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Refusal {
+    Demand(Demand),
+    /// Changing the owner references of an object of this resource.
+    OwnerChange(Option<Resource>),
+    /// Giving an object of this resource an owner with `blockOwnerDeletion`.
+    BlockingOwner(Option<Resource>),
+    /// One that names no permission, with what to do about it.
+    Other(&'static str),
+}
+
+/// A permission that the server asked for.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Demand {
+    pub permission: Permission,
+    pub place: Option<Place>,
+    pub account: Option<Account>,
+    /// Why, when it is not the request's own verb.
+    pub why: Option<&'static str>,
+}
+
+impl Demand {
+    pub fn new(permission: Permission) -> Self {
+        Self {
+            permission,
+            place: None,
+            account: None,
+            why: None,
+        }
+    }
+
+    pub fn because(self, why: &'static str) -> Self {
+        let why = Some(why);
+        Self { why, ..self }
+    }
+}
+
+/// Reads one form, given the text before its phrase and after it.
+type Form = fn(&str, Words) -> Option<Vec<Refusal>>;
+
+/// Each form, by a phrase that it holds. Phrases are flattened: they have no quotes.
+const FORMS: &[(&str, Form)] = &[
+    ("cannot ", plain),
+    ("is forbidden:", without_reason),
+    (
+        "cannot set an ownerRef on a resource you cant delete",
+        |before, after| owners(Refusal::OwnerChange(child(before)), after),
+    ),
+    (
+        "cannot set blockOwnerDeletion if an ownerReference refers to a resource you cant set finalizers on",
+        |before, after| owners(Refusal::BlockingOwner(child(before)), after),
+    ),
+    ("RBAC permissions not currently held:", escalation),
+    ("privileges to use the aggregationRule", aggregation),
+    ("rolebindings.rbac.authorization.k8s.io ", absent_role),
+    ("not permitted to ", signer),
+    (
+        "permission on all objects of the referenced paramKind",
+        param_kind,
+    ),
+];
+
+/// Refusals that name no permission, by a phrase that they hold.
+const OTHERS: &[(&str, &str)] = &[
+    (
+        "cannot find RESTMapping for APIVersion",
+        "The server has not yet discovered the owner's kind, which happens for about half a \
+         minute after its CRD is created. No permission fixes that: retry.",
+    ),
+    (
+        "because it is being terminated",
+        "Nothing can be created in a namespace that is being deleted, not even an Event. No \
+         permission fixes that: let the clean-up go on without it.",
+    ),
+    (
+        "RBAC: role.rbac.authorization.k8s.io",
+        "A RoleBinding refers to a Role that is gone. If the namespace is being deleted, \
+         `finalizer-access = \"cluster\"` keeps what a finalizer needs in a ClusterRole.",
+    ),
+    (
+        "RBAC: clusterrole.rbac.authorization.k8s.io",
+        "A binding refers to a ClusterRole that does not exist: apply the roles, under the name \
+         in the binding.",
+    ),
+    (
+        "Unauthorized",
+        "401 Unauthorized means that the token is no longer valid, which no role can fix. If the \
+         ServiceAccount's own namespace is being deleted, `finalizer-access` cannot help: delete \
+         the finalized objects first, or run the operator elsewhere.",
+    ),
+    (
+        "permission on the object referenced by paramRef",
+        "Binding an admission policy takes `get` on the object that `paramRef` names, or `list` \
+         if it has a selector. Add a marker for the policy's `paramKind`, such as \
+         #[rbac(\"configmaps\", get)]",
+    ),
+    (
+        "to determine minimum required permissions",
+        "The admission policy does not exist yet, so the server asks for access to every \
+         resource. Create the policy before its binding.",
+    ),
+    (
+        "admin access to devices requires",
+        "No permission fixes that: label the namespace \
+         `resource.kubernetes.io/admin-access: \"true\"`.",
+    ),
+    (
+        "no new finalizers can be added",
+        "No permission fixes that: add the finalizer before the object is deleted.",
+    ),
+    (
+        "cannot change roleRef",
+        "No permission fixes that: delete the binding, and create it again.",
+    ),
+    (
+        "does not match event.namespace",
+        "No permission fixes that: an Event goes in its subject's namespace, or in `default` for \
+         a cluster-scoped subject.",
+    ),
+];
+
+/// The distinct refusals in `text`, in the order of their first appearance.
+pub(super) fn parse(text: &str) -> Vec<Refusal> {
+    /// Enough for a resource, an object's name and a user.
+    const LOOK_BACK: usize = 1200;
+    let text = words::flatten(text);
+    let mut found = Vec::new();
+    for (phrase, form) in FORMS {
+        for (at, _) in text.match_indices(phrase) {
+            let before = words::tail(&text[..at], LOOK_BACK);
+            let refusals = form(before, Words(&text[at + phrase.len()..]));
+            found.extend(refusals.into_iter().flatten().map(|refusal| (at, refusal)));
+        }
+    }
+    for (phrase, explanation) in OTHERS {
+        found.extend(
+            text.find(phrase)
+                .map(|at| (at, Refusal::Other(explanation))),
+        );
+    }
+    found.sort_by_key(|(at, _)| *at);
+    let mut seen = BTreeSet::new();
+    let refusals = found.into_iter().map(|(_, refusal)| refusal);
+    refusals.filter(|r| seen.insert(r.clone())).collect()
+}
+
+fn one(demand: Demand) -> Option<Vec<Refusal>> {
+    Some(vec![Refusal::Demand(demand)])
+}
+
+/// `User U cannot VERB ..`, as the authorizer words it now, and as it and OpenShift used to.
+fn plain(before: &str, mut after: Words) -> Option<Vec<Refusal>> {
+    let (before, user) = last_word(before);
+    let (before, marker) = last_word(before);
+    let has_user = marker.ends_with("User");
+    let verb = after.word(":")?;
+    let (mut permission, place) = if after.eat("path ") || after.eat("on ") {
+        let url = after.word("/._~%*:").filter(|url| url.starts_with('/'))?;
+        (Permission::on_url(verb, url), Some(Place::Cluster))
+    } else if after.eat("resource ") {
+        let text = after.word("/.*_")?;
+        after.eat("in API group").then_some(())?;
+        let (group, place) = match place(&mut after) {
+            Some(place) => ("", Some(place)),
+            None => (after.word(".*").unwrap_or_default(), place(&mut after)),
+        };
+        (Permission::on(verb, matching::resource(group, text)), place)
+    } else {
+        // Ordinary prose can have this shape too.
+        (has_user || VERBS.contains(&verb)).then_some(())?;
+        after.eat("all ");
+        let resource = resource(after.word("/.")?);
+        (Permission::on(verb, resource), Some(place(&mut after)?))
+    };
+    if let Some((resource, Some(name))) = before.strip_suffix("is forbidden:").and_then(object)
+        && permission
+            .resource()
+            .is_some_and(|r| r.plural == resource.plural)
+    {
+        permission = permission.named(name);
+    }
+    one(Demand {
+        place,
+        account: Account::from_user(user),
+        ..Demand::new(permission)
+    })
+}
+
+fn place(words: &mut Words) -> Option<Place> {
+    if words.eat("at the cluster scope") || words.eat("in the cluster") {
+        return Some(Place::Cluster);
+    }
+    (words.eat("in the namespace ") || words.eat("in project ")).then_some(())?;
+    Some(Place::Namespace(words.word("")?.to_owned()))
+}
+
+/// `deployments.apps/scale`, or OpenShift's `deployments/scale.apps`.
+fn resource(text: &str) -> Resource {
+    let (main, subresource) = text.split_once('/').unwrap_or((text, ""));
+    let ((plural, group), subresource) = match (main.split_once('.'), subresource.split_once('.')) {
+        (Some(parts), _) => (parts, subresource),
+        (None, Some((subresource, group))) => ((main, group), subresource),
+        (None, None) => ((main, ""), subresource),
+    };
+    Resource {
+        subresource: Some(subresource.to_owned()).filter(|sub| !sub.is_empty()),
+        ..Resource::new(group, plural)
+    }
+}
+
+/// The `RESOURCE [NAME]` that `text` ends in.
+fn object(text: &str) -> Option<(Resource, Option<&str>)> {
+    // A log's own syntax can touch the front of the word, as in `message:pods`.
+    let known = |word: &str| {
+        let is_part = |c: char| c.is_ascii_alphanumeric() || "-./".contains(c);
+        let resource = resource(word.rsplit(|c| !is_part(c)).next()?);
+        resource.mistake().is_none().then_some(resource)
+    };
+    let (before, last) = last_word(text);
+    match known(last_word(before).1) {
+        Some(resource) => Some((resource, Some(last))),
+        None => Some((known(last)?, None)),
+    }
+}
+
+fn child(before: &str) -> Option<Resource> {
+    let (resource, _) = object(before.trim_end().strip_suffix("is forbidden:")?)?;
+    Some(resource)
+}
+
+/// Old servers go on to name the permission, which [`plain`] then reads.
+fn owners(refusal: Refusal, mut after: Words) -> Option<Vec<Refusal>> {
+    (!(after.eat(":") && after.eat("User "))).then(|| vec![refusal])
+}
+
+/// Some servers refuse an apply that would create, and give no reason.
+fn without_reason(before: &str, mut after: Words) -> Option<Vec<Refusal>> {
+    let reason = after.word("");
+    // kube prints the status's own reason, or its next field, after the message.
+    matches!(reason, None | Some("Forbidden")).then_some(())?;
+    let (resource, name) = object(before)?;
+    let permission = Permission::on("create", resource).named(name?);
+    one(Demand::new(permission).because("Applying an object that does not exist creates it."))
+}
+
+/// `{APIGroups:[""], Resources:["secrets"], Verbs:["get"]}`, once for each rule.
+fn escalation(_: &str, mut after: Words) -> Option<Vec<Refusal>> {
+    /// Keeps a made-up rule from multiplying out without end.
+    const MOST: usize = 1000;
+    let mut permissions = Vec::new();
+    while after.eat("{") {
+        let [groups, resources, names, urls, verbs] = [
+            "APIGroups",
+            "Resources",
+            "ResourceNames",
+            "NonResourceURLs",
+            "Verbs",
+        ]
+        .map(|key| after.list(key));
+        let names: Vec<_> = names.into_iter().take(MOST).map(str::to_owned).collect();
+        let (groups, resources, names, urls) = (&groups, &resources, &names, &urls);
+        let of_verb = |verb: &'_ &'_ str| {
+            let verb = verb.to_string();
+            let pairs = groups
+                .iter()
+                .flat_map(|g| resources.iter().map(move |r| (g, r)));
+            let on_urls: Vec<_> = urls
+                .iter()
+                .map(|url| Permission::on_url(&verb, *url))
+                .collect();
+            (pairs.map(move |(group, text)| Permission::on(&verb, matching::resource(group, text))))
+                .flat_map(|permission| permission.for_each_name(names))
+                .chain(on_urls)
+        };
+        permissions.extend(
+            verbs
+                .iter()
+                .take(MOST)
+                .flat_map(of_verb)
+                .take(MOST - permissions.len()),
+        );
+        after.eat("}");
+    }
+    let why = "Whoever writes a role or a binding must hold the rules that it grants.";
+    let demand = |permission| Refusal::Demand(Demand::new(permission).because(why));
+    Some(permissions.into_iter().map(demand).collect())
+}
+
+fn aggregation(_: &str, _: Words) -> Option<Vec<Refusal>> {
+    let permission = Permission::on("escalate", Resource::new(RBAC, "clusterroles"));
+    one(Demand::new(permission)
+        .because("A ClusterRole with an `aggregationRule` can gain any rule."))
+}
+
+/// A binding to a role that does not exist is refused as if the binding were not found.
+fn absent_role(before: &str, mut after: Words) -> Option<Vec<Refusal>> {
+    let name = after.word(".:_")?;
+    after.eat("not found").then_some(())?;
+    let plural = match before.ends_with("cluster") {
+        true => "clusterroles",
+        false => "roles",
+    };
+    let permission = Permission::on("bind", Resource::new(RBAC, plural)).named(name);
+    one(Demand::new(permission).because(
+        "That holds if this 404 answered the write of a binding: the role of that name, which may \
+         be a ClusterRole, does not exist. Creating the role first avoids it.",
+    ))
+}
+
+fn signer(_: &str, mut after: Words) -> Option<Vec<Refusal>> {
+    let verb = after
+        .word("")
+        .filter(|verb| matches!(*verb, "approve" | "sign" | "attest"))?;
+    let phrases = ["requests with signerName", "for signerName", "for signer"];
+    phrases.into_iter().find(|phrase| after.eat(phrase))?;
+    let signers = Resource::new("certificates.k8s.io", "signers");
+    one(Demand {
+        place: Some(Place::Cluster),
+        ..Demand::new(Permission::on(verb, signers).named(after.word("./_")?))
+    })
+}
+
+/// `(kind=K, apiVersion=G/V)`.
+fn param_kind(_: &str, mut after: Words) -> Option<Vec<Refusal>> {
+    let mut read = || {
+        let kind = after.eat("(kind=").then(|| after.word(""))??;
+        let version = after.eat(", apiVersion=").then(|| after.word("./"))??;
+        let group = version.split_once('/').map_or("", |(group, _)| group);
+        Some(match kinds::by_kind(group, kind) {
+            Some(builtin) => Resource::new(group, builtin.plural),
+            None => Resource::new(group, kinds::guessed_plural(kind)),
+        })
+    };
+    const WHY: &str = "Writing an admission policy takes cluster-wide `get` on its `paramKind`.";
+    let Some(resource) = read() else {
+        return Some(vec![Refusal::Other(WHY)]);
+    };
+    one(Demand {
+        place: Some(Place::Cluster),
+        ..Demand::new(Permission::on("get", resource)).because(WHY)
+    })
+}

@@ -1,0 +1,140 @@
+//! Where permissions come from.
+
+use crate::{
+    compare::{
+        matching::{self, allows},
+        text::{self, BOLD, DIM, printable},
+    },
+    permission::{Cause, Need, Origin, Permission},
+    pipeline::Analysis,
+    policy::Role,
+};
+use rbac_syntax::{Namespace, Resource};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt::{self, Write},
+};
+
+pub(super) fn of_permission(
+    out: &mut String,
+    analysis: &Analysis,
+    asked: &Permission,
+) -> fmt::Result {
+    let overlaps = |need: &Need| allows(&need.permission, asked) || asked.covers(&need.permission);
+    if write(out, analysis, overlaps)? {
+        return Ok(());
+    }
+    writeln!(
+        out,
+        "`{asked}` is not in the generated roles: nothing asks for it."
+    )?;
+    if matching::is_default(asked) {
+        return writeln!(out, "Every ServiceAccount has it without a role.");
+    }
+    if let Some(resource) = asked.resource() {
+        suggest(out, analysis, resource)?;
+    }
+    writeln!(out, "To grant it, add the marker {}", asked.marker())
+}
+
+/// A main resource stands for its subresources too.
+pub(super) fn of_resource(out: &mut String, analysis: &Analysis, asked: &Resource) -> fmt::Result {
+    let concerns = |need: &Need| {
+        let held = &need.permission;
+        let Some(resource) = held.resource() else {
+            return false;
+        };
+        let same = resource.group == asked.group && resource.plural == asked.plural;
+        (same && asked.subresource.is_none())
+            || matching::unnamed(held).covers(&Permission::on(&held.verb, asked.clone()))
+    };
+    if write(out, analysis, concerns)? {
+        return Ok(());
+    }
+    writeln!(
+        out,
+        "`{asked}` is not in the generated roles: nothing asks for it."
+    )?;
+    suggest(out, analysis, asked)
+}
+
+pub(super) fn of_rule(out: &mut String, analysis: &Analysis, rule: Cause) -> fmt::Result {
+    writeln!(out, "Rule {}: {}.\n", rule.name(), rule.explanation())?;
+    if !write(out, analysis, |need| need.origin.cause == rule)? {
+        writeln!(out, "It adds nothing here.")?;
+    }
+    Ok(())
+}
+
+/// Names what the roles do hold on resources that are spelt much the same.
+fn suggest(out: &mut String, analysis: &Analysis, asked: &Resource) -> fmt::Result {
+    let is_near = |resource: &Resource| strsim::levenshtein(&resource.plural, &asked.plural) <= 1;
+    let held = matching::needs(analysis).map(|(_, need)| &need.permission);
+    let near: BTreeSet<_> = held.filter(|p| p.resource().is_some_and(is_near)).collect();
+    if near.is_empty() {
+        return Ok(());
+    }
+    let near: Vec<_> = near.iter().map(|held| format!("`{held}`")).collect();
+    writeln!(out, "They do have {}.", printable(&near.join(", ")))
+}
+
+/// Writes each selected permission with its origins, those that `never` dropped included.
+/// Returns whether there was one.
+pub(super) fn write(
+    out: &mut String,
+    analysis: &Analysis,
+    selects: impl Fn(&Need) -> bool,
+) -> Result<bool, fmt::Error> {
+    let placed = matching::needs(analysis).map(|(role, need)| (Some(role), need));
+    let dropped = analysis.dropped.iter().map(|need| (None, need));
+    let mut groups: BTreeMap<_, Vec<&Need>> = BTreeMap::new();
+    for (role, need) in placed.chain(dropped).filter(|(_, need)| selects(need)) {
+        let key = (&need.permission, role.map(title), &need.when);
+        groups.entry(key).or_default().push(need);
+    }
+
+    for (index, ((permission, role, when), needs)) in groups.iter().enumerate() {
+        let gap = if index == 0 { "" } else { "\n" };
+        write!(
+            out,
+            "{gap}{BOLD}{}{BOLD:#}",
+            printable(&permission.to_string())
+        )?;
+        match (role, when) {
+            (None, _) => writeln!(out, ", dropped by `never`")?,
+            (Some(role), None) => writeln!(out, ", in {role}")?,
+            (Some(role), Some(when)) => writeln!(out, ", in {role} when `{}`", printable(when))?,
+        }
+        for origin in text::distinct(needs.iter().map(|need| &need.origin)) {
+            write_origin(out, &origin)?;
+        }
+    }
+    Ok(!groups.is_empty())
+}
+
+fn write_origin(out: &mut String, origin: &Origin) -> fmt::Result {
+    let Origin { site, cause, .. } = origin;
+    text::excerpt(out, &site.location, &site.call)?;
+    if !site.path.is_empty() {
+        writeln!(out, "      {DIM}path:{DIM:#} {}", site.path.join(" -> "))?;
+    }
+    if !matches!(cause, Cause::Call | Cause::Marker) {
+        let (name, explanation) = (cause.name(), cause.explanation());
+        writeln!(out, "      {DIM}rule:{DIM:#} {name}: {explanation}")?;
+    }
+    writeln!(
+        out,
+        "      {DIM}reason:{DIM:#} {}",
+        printable(&origin.reason)
+    )
+}
+
+/// Such as `Role cache (namespace certs)`.
+pub(super) fn title(role: &Role) -> String {
+    let name = &role.name;
+    printable(&match &role.namespace {
+        None => format!("ClusterRole {name}"),
+        Some(Namespace::Install) => format!("Role {name} (install namespace)"),
+        Some(Namespace::Named(namespace)) => format!("Role {name} (namespace {namespace})"),
+    })
+}

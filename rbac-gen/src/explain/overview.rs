@@ -1,0 +1,109 @@
+//! The table of resources by verbs, and what was left out of it.
+
+use super::origins;
+use crate::{
+    compare::text::{self, BOLD, DIM},
+    permission::{Need, Object},
+    pipeline::Analysis,
+};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt::{self, Write},
+};
+
+/// The verbs with a column of their own. Others follow at the end of the row.
+const COLUMNS: [&str; 7] = [
+    "get", "list", "watch", "create", "update", "patch", "delete",
+];
+
+/// The room that names keep in a narrow terminal, before the columns give way.
+const LEAST_NAME_WIDTH: usize = 4;
+
+pub(super) fn terminal_width() -> usize {
+    let measured = || terminal_size::terminal_size_of(std::io::stdout());
+    let set = std::env::var("COLUMNS").ok().and_then(|n| n.parse().ok());
+    (set.or_else(|| measured().map(|(width, _)| width.0.into()))).unwrap_or(80)
+}
+
+pub(super) fn write(out: &mut String, analysis: &Analysis, width: usize) -> fmt::Result {
+    for role in &analysis.roles {
+        writeln!(out, "{BOLD}{}{BOLD:#}", origins::title(role))?;
+        table(out, &role.needs, width)?;
+        writeln!(out)?;
+    }
+
+    if !analysis.dropped.is_empty() {
+        writeln!(out, "{BOLD}Dropped by `never`{BOLD:#}")?;
+        table(out, &analysis.dropped, width)?;
+        writeln!(out)?;
+    }
+
+    let sites = analysis.trace.unreachable.iter();
+    let unreachable: BTreeMap<_, _> = sites.map(|site| (&site.location, &site.call)).collect();
+    if !unreachable.is_empty() {
+        writeln!(
+            out,
+            "{BOLD}Unreachable calls{BOLD:#}, which are granted nothing"
+        )?;
+        for (location, call) in unreachable {
+            writeln!(out, "  {location}  {call}")?;
+        }
+        writeln!(out)?;
+    }
+    writeln!(
+        out,
+        "{DIM}To see why: rbac-gen explain [VERB] RESOURCE{DIM:#}"
+    )
+}
+
+fn table(out: &mut String, needs: &[Need], width: usize) -> fmt::Result {
+    let mut rows: BTreeMap<&Object, BTreeSet<&str>> = BTreeMap::new();
+    for Need { permission, .. } in needs {
+        let verbs = rows.entry(&permission.object).or_default();
+        verbs.insert(&permission.verb);
+    }
+    let is_used = |column: &&str| rows.values().any(|verbs| verbs.contains(column));
+    let columns: Vec<_> = COLUMNS.into_iter().filter(is_used).collect();
+    let grid: usize = columns.iter().map(|column| column.len() + 1).sum();
+    let names = rows.keys().map(|object| label(object).chars().count() + 3);
+    let room = width.saturating_sub(grid).max(LEAST_NAME_WIDTH);
+    let indent = names.max().unwrap_or_default().min(room);
+
+    for (object, verbs) in &rows {
+        let label = format!("  {}", label(object));
+        if label.chars().count() < indent {
+            write!(out, "{label:indent$}")?;
+        } else {
+            write!(out, "{label}\n{:indent$}", "")?;
+        }
+        let own = columns.iter().map(|c| (*c, verbs.contains(c)));
+        let others = verbs.iter().filter(|verb| !COLUMNS.contains(verb));
+        let mut used = indent;
+        for (verb, granted) in own.chain(others.map(|verb| (*verb, true))) {
+            if used > indent && used + 1 + verb.len() > width {
+                end_line(out);
+                write!(out, "{:indent$}", "")?;
+                used = indent;
+            }
+            write!(out, " {:1$}", if granted { verb } else { "-" }, verb.len())?;
+            used += 1 + verb.len();
+        }
+        end_line(out);
+    }
+    Ok(())
+}
+
+fn end_line(out: &mut String) {
+    out.truncate(out.trim_end_matches(' ').len());
+    out.push('\n');
+}
+
+fn label(object: &Object) -> String {
+    text::printable(&match object {
+        Object::Resource { resource, name } => match name {
+            Some(name) => format!("{resource} {name}"),
+            None => resource.to_string(),
+        },
+        Object::Url(url) => url.clone(),
+    })
+}
