@@ -8,45 +8,41 @@ use crate::{
     output::{self, Destination},
     paths::{self, STANDARD_OUTPUT},
     pipeline::Run,
+    project::{Format, Identity},
 };
 use similar::TextDiff;
 use std::{
-    fs, io,
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
 };
 
 /// What one destination is to hold.
+#[derive(Default)]
 pub(crate) struct Update {
     /// `None` for standard output.
     pub path: Option<PathBuf>,
     /// How messages name it.
     pub name: String,
-    pub old: Option<Arc<File>>,
     pub new: String,
+    old: Option<Arc<File>>,
+    /// Whether each identity edits its own part of it. Otherwise their texts follow each other.
+    in_place: bool,
+    /// How many identities of this run write to it, and how many of the settings' would.
+    writers: usize,
+    claims: usize,
 }
 
 /// Renders every identity. `force` lets a file that is not ours be replaced.
 pub(crate) fn prepare(run: &Run, force: bool) -> Result<Vec<Update>, Vec<Diagnostic>> {
-    let (mut updates, mut errors) = (Vec::<Update>::new(), Vec::new());
-    for analysis in &run.analyses {
-        let standard = [PathBuf::from(STANDARD_OUTPUT)];
-        let outputs = Some(&analysis.identity.outputs[..]).filter(|it| !it.is_empty());
-        let mut indices = Vec::new();
-        for path in outputs.unwrap_or(&standard) {
-            let update = Update::open(path, &run.root, force)?;
-            let index = updates
-                .iter()
-                .position(|it| it.path == update.path)
-                .unwrap_or_else(|| {
-                    updates.push(update);
-                    updates.len() - 1
-                });
-            if !indices.contains(&index) {
-                indices.push(index);
-            }
-        }
+    let mut updates = Vec::new();
+    let shares = run
+        .analyses
+        .iter()
+        .map(|it| share(&mut updates, &it.identity, run, force));
+    let shares = shares.collect::<Result<Vec<_>, _>>()?;
+    let mut errors: Vec<_> = updates.iter().filter_map(Update::left_out).collect();
+    for (analysis, indices) in run.analyses.iter().zip(shares) {
         let destinations: Vec<_> = indices
             .iter()
             .map(|&index| updates[index].destination())
@@ -64,6 +60,31 @@ pub(crate) fn prepare(run: &Run, force: bool) -> Result<Vec<Update>, Vec<Diagnos
     } else {
         Err(errors)
     }
+}
+
+/// Opens an identity's destinations, unless another has, and returns their indices in `updates`.
+fn share(
+    updates: &mut Vec<Update>,
+    identity: &Identity,
+    run: &Run,
+    force: bool,
+) -> Result<Vec<usize>, Diagnostic> {
+    let standard = [PathBuf::from(STANDARD_OUTPUT)];
+    let outputs = Some(&identity.outputs[..]).filter(|it| !it.is_empty());
+    let mut indices = Vec::new();
+    for path in outputs.unwrap_or(&standard) {
+        let update = Update::open(path, identity.format, run, force)?;
+        let index = updates
+            .iter()
+            .position(|it| it.path == update.path)
+            .unwrap_or(updates.len());
+        updates.extend((index == updates.len()).then_some(update));
+        if !indices.contains(&index) {
+            updates[index].writers += 1;
+            indices.push(index);
+        }
+    }
+    Ok(indices)
 }
 
 /// An error for each file that is out of date. `fix` says how to update it.
@@ -93,75 +114,77 @@ pub(crate) fn write(updates: &[Update]) -> Result<(), Diagnostic> {
 }
 
 impl Update {
-    fn open(path: &Path, root: &Path, force: bool) -> Result<Self, Diagnostic> {
+    fn open(path: &Path, format: Format, run: &Run, force: bool) -> Result<Self, Diagnostic> {
         if path == Path::new(STANDARD_OUTPUT) {
             return Ok(Self {
-                path: None,
                 name: "standard output".into(),
-                old: None,
-                new: String::new(),
+                ..Self::default()
             });
         }
-        let name = paths::display(path, root);
+        let name = paths::display(path, &run.root);
         let unreadable =
             |error| Diagnostic::new(Code::Io, format!("cannot read `{name}`: {error}"));
         let path = replace::resolve(path).map_err(unreadable)?;
-        let text = match replace::is_stream(&path) {
-            true => None,
-            false => match fs::read(&path).map(String::from_utf8) {
-                Ok(Ok(text)) => Some(text),
-                Ok(Err(_)) if force => None,
-                Ok(Err(_)) => {
-                    let error =
-                        Diagnostic::new(Code::ForeignFile, format!("`{name}` is not UTF-8 text"));
-                    return Err(error.help("choose another output, or replace it with `--force`"));
-                }
-                Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-                Err(error) => return Err(unreadable(error)),
-            },
+        let text = match replace::read(&path)
+            .map_err(unreadable)?
+            .map(String::from_utf8)
+        {
+            Some(Err(_)) if !force => {
+                let error =
+                    Diagnostic::new(Code::ForeignFile, format!("`{name}` is not UTF-8 text"));
+                return Err(error.help("choose another output, or replace it with `--force`"));
+            }
+            text => text.and_then(Result::ok),
         };
-        let old = text.map(|text| {
-            Arc::new(File {
-                path: path.clone(),
-                name: name.clone(),
-                text,
-            })
-        });
+        let is_same = |other: &&PathBuf| replace::resolve(other).is_ok_and(|other| other == path);
         Ok(Self {
+            claims: run.claimed.iter().filter(is_same).count(),
+            in_place: text
+                .as_ref()
+                .is_some_and(|text| output::is_edited_in_place(text, format)),
+            old: text.map(|text| {
+                Arc::new(File {
+                    path: path.clone(),
+                    name: name.clone(),
+                    text,
+                })
+            }),
             path: Some(path),
             name,
-            old,
-            new: String::new(),
+            ..Self::default()
         })
     }
 
-    /// Whether identities that share it each edit their own part, as opposed to taking turns.
-    fn is_edited_in_place(&self) -> bool {
-        self.old
-            .as_ref()
-            .is_some_and(|old| old.text.contains("rbac-gen:begin"))
+    /// Refuses to write a file anew for only some of the identities whose roles it holds.
+    fn left_out(&self) -> Option<Diagnostic> {
+        (!self.in_place && self.writers < self.claims).then(|| {
+            let message = format!(
+                "`{}` also holds the roles of identities that are not selected",
+                self.name
+            );
+            Diagnostic::new(Code::BadSetting, message)
+                .help("select them all, or give each its own `output`")
+        })
     }
 
     fn destination(&self) -> Destination {
         let existing = match &self.old {
-            Some(old) if !self.new.is_empty() && self.is_edited_in_place() => {
-                Some(Arc::new(File {
-                    path: old.path.clone(),
-                    name: old.name.clone(),
-                    text: self.new.clone(),
-                }))
-            }
+            Some(old) if self.in_place && !self.new.is_empty() => Some(Arc::new(File {
+                path: old.path.clone(),
+                name: old.name.clone(),
+                text: self.new.clone(),
+            })),
             old => old.clone(),
         };
         Destination {
             name: self.name.clone(),
             existing,
-            shared: false,
+            shared: self.writers.max(self.claims) > 1,
         }
     }
 
     fn add(&mut self, text: String) {
-        if self.is_edited_in_place() {
+        if self.in_place {
             self.new.clear();
         }
         self.new += &text;

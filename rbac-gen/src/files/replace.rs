@@ -28,8 +28,16 @@ pub(super) fn resolve(path: &Path) -> io::Result<PathBuf> {
     }
 }
 
+/// What a file holds now, if it exists and can be read back.
+pub(super) fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    if is_stream(path) || !path.try_exists()? {
+        return Ok(None);
+    }
+    fs::read(path).map(Some)
+}
+
 /// Whether it is a device or a pipe, which can be written to but not replaced.
-pub(super) fn is_stream(path: &Path) -> bool {
+fn is_stream(path: &Path) -> bool {
     path.metadata()
         .is_ok_and(|it| !it.is_file() && !it.is_dir())
 }

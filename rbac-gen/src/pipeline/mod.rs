@@ -27,6 +27,8 @@ pub(crate) struct Run {
     pub root: PathBuf,
     /// The files that the result depends on.
     pub inputs: BTreeSet<PathBuf>,
+    /// The `output` files of every identity in the settings, selected or not, once for each.
+    pub claimed: Vec<PathBuf>,
 }
 
 /// All that is known about one identity. Every command starts from it.
@@ -83,10 +85,14 @@ fn stages(options: &Options, excused: bool) -> Result<Run, Vec<Diagnostic>> {
         analyses.push(analyse(traced));
     }
     require_distinct_names(&analyses)?;
-    unused::report(&mut analyses, &mut sources, &workspace, options);
+    unused::report(&mut analyses, &mut sources, &workspace);
     analyses.iter_mut().for_each(Analysis::apply_lints);
     inputs.extend(sources.paths());
+    let everyone = Plan::all(&workspace).into_iter();
     Ok(Run {
+        claimed: everyone
+            .flat_map(|plan| BTreeSet::from_iter(plan.identity.outputs))
+            .collect(),
         analyses,
         root: workspace.root,
         inputs,

@@ -4,18 +4,13 @@ use super::{Analysis, analyse, trace};
 use crate::{
     diagnostic::{Code, Diagnostic},
     location::Location,
-    project::{Options, Plan, Workspace, plan},
+    project::{Plan, Workspace},
     source::Sources,
     trace::Trace,
 };
 use std::collections::BTreeSet;
 
-pub(super) fn report(
-    analyses: &mut [Analysis],
-    sources: &mut Sources,
-    workspace: &Workspace,
-    options: &Options,
-) {
+pub(super) fn report(analyses: &mut [Analysis], sources: &mut Sources, workspace: &Workspace) {
     let reporting = analyses
         .iter()
         .filter(|it| it.identity.lints.get(&Code::UnusedMarker) != Some(&None));
@@ -29,7 +24,7 @@ pub(super) fn report(
     // A library's marker may be there for a binary that this run is not about. Looking costs a
     // trace of each, so it waits until a warning is at stake.
     if !unused.is_empty() {
-        for other in other_identities(analyses, workspace, options) {
+        for other in other_identities(analyses, workspace) {
             let builds = Plan::resolve(std::slice::from_ref(&other))
                 .into_iter()
                 .flatten();
@@ -63,12 +58,7 @@ fn forget_used(unused: &mut BTreeSet<Location>, trace: &Trace) {
 
 /// The workspace's identities that were not analysed. Where the settings name no binary, each
 /// binary may be one.
-fn other_identities(analyses: &[Analysis], workspace: &Workspace, options: &Options) -> Vec<Plan> {
-    let everything = Options {
-        workspace: true,
-        all_features: options.all_features,
-        ..Options::default()
-    };
+fn other_identities(analyses: &[Analysis], workspace: &Workspace) -> Vec<Plan> {
     let was_analysed = |plan: &Plan| {
         analyses.iter().any(|analysis| {
             let same_entries = plan.identity.entries.is_empty() && plan.unasked
@@ -77,7 +67,7 @@ fn other_identities(analyses: &[Analysis], workspace: &Workspace, options: &Opti
             same_entries && plan.binaries.iter().all(|binary| runs(&binary.name))
         })
     };
-    let plans = plan(workspace, &everything).unwrap_or_default();
+    let plans = Plan::all(workspace);
     plans
         .into_iter()
         .flat_map(Plan::alternatives)

@@ -8,11 +8,13 @@ mod locate;
 mod manifest;
 mod options;
 mod plan;
+mod selection;
 mod settings;
 mod workspace;
 
 pub(crate) use build::*;
 pub(crate) use identity::*;
 pub(crate) use options::Options;
-pub(crate) use plan::{Binary, Plan, plan};
+use plan::Binary;
+pub(crate) use plan::{Plan, plan};
 pub(crate) use workspace::Workspace;

@@ -1,10 +1,11 @@
-//! Decides which identities a run is about, and which binaries each may run.
+//! Turns each identity's settings into the binaries that it may run.
 
 use super::{
     Build, Identity, Options,
     cargo::Invocation,
     graph::Graph,
-    settings::{self, Name, Settings},
+    selection::{self, Candidate, bins, find},
+    settings::Name,
     workspace::{Member, Target, Workspace},
 };
 use crate::diagnostic::{Code, Diagnostic, quote_all};
@@ -32,16 +33,8 @@ pub(crate) struct Binary {
     pub(super) invocation: Invocation,
 }
 
-/// An identity's settings, and the packages in which its binaries are looked for.
-struct Candidate<'a> {
-    settings: Settings,
-    members: Vec<&'a Member>,
-    /// Whether it is an entry of `identities`.
-    listed: bool,
-}
-
 pub(crate) fn plan(workspace: &Workspace, options: &Options) -> Result<Vec<Plan>, Vec<Diagnostic>> {
-    let candidates = choose(workspace, options)?;
+    let candidates = selection::choose(workspace, options)?;
     if candidates.len() > 1 && options.name.is_some() {
         let message = format!("`--name` cannot name {} identities", candidates.len());
         let names = candidates.iter().map(Candidate::name);
@@ -53,218 +46,7 @@ pub(crate) fn plan(workspace: &Workspace, options: &Options) -> Result<Vec<Plan>
     Ok(plans.collect::<Result<_, _>>()?)
 }
 
-fn choose<'a>(
-    workspace: &'a Workspace,
-    options: &Options,
-) -> Result<Vec<Candidate<'a>>, Vec<Diagnostic>> {
-    let selected = workspace.select(options)?;
-    let whole = options.workspace || (options.packages.is_empty() && workspace.is_at_root());
-    let everyone: Vec<_> = workspace.members.iter().collect();
-    let shared = settings::read(
-        &workspace.manifest(),
-        &workspace.root,
-        "workspace",
-        &Settings::default(),
-    )?;
-    let shared = shared.unwrap_or_default();
-
-    // A name reaches beyond the default members, since it leaves no doubt.
-    let by_name = !options.identities.is_empty() || !options.bins.is_empty();
-    let members = if whole && by_name {
-        &everyone
-    } else {
-        &selected
-    };
-    let mut candidates = Vec::new();
-    for settings in shared.identities {
-        if whole || concerns(&settings, &selected) {
-            candidates.push(Candidate {
-                settings,
-                members: everyone.clone(),
-                listed: true,
-            });
-        }
-    }
-    let mut bases = Vec::new();
-    for &member in members {
-        let Some(table) = settings::read(
-            &member.manifest_path,
-            &workspace.root,
-            "package",
-            &shared.base,
-        )?
-        else {
-            continue;
-        };
-        let candidate = |settings, listed| Candidate {
-            settings,
-            members: vec![member],
-            listed,
-        };
-        if table.identities.is_empty()
-            && !candidates
-                .iter()
-                .any(|it| runs_any(&it.settings, &[member]))
-        {
-            candidates.push(candidate(table.base.clone(), false));
-        }
-        candidates.extend(
-            table
-                .identities
-                .into_iter()
-                .map(|settings| candidate(settings, true)),
-        );
-        bases.push(candidate(table.base, false));
-    }
-    let mut fallback = Candidate {
-        settings: shared.base,
-        members: members.clone(),
-        listed: false,
-    };
-    if !whole && !concerns(&fallback.settings, &selected) {
-        // The workspace's settings are for another package's binary, and so are its name and files.
-        let identity = Identity {
-            name: String::new(),
-            entries: Vec::new(),
-            outputs: Vec::new(),
-            ..fallback.settings.identity
-        };
-        fallback.settings = Settings {
-            identity,
-            bins: Vec::new(),
-            ..fallback.settings
-        };
-    }
-
-    if !options.identities.is_empty() {
-        if candidates.is_empty() {
-            candidates.push(fallback);
-        }
-        return Ok(by_identity(candidates, options)?);
-    }
-    if !options.bins.is_empty() {
-        return Ok(by_bin(candidates, bases, fallback, options));
-    }
-    Ok(if candidates.is_empty() {
-        vec![fallback]
-    } else {
-        candidates
-    })
-}
-
-fn by_identity<'a>(
-    mut candidates: Vec<Candidate<'a>>,
-    options: &Options,
-) -> Result<Vec<Candidate<'a>>, Diagnostic> {
-    let names: Vec<_> = candidates
-        .iter()
-        .map(Candidate::name)
-        .filter(|it| !it.is_empty())
-        .collect();
-    if let Some(unknown) = options
-        .identities
-        .iter()
-        .find(|name| !names.contains(&name.as_str()))
-    {
-        let error = Diagnostic::new(
-            Code::BadSetting,
-            format!("there is no identity `{unknown}`"),
-        );
-        return Err(error
-            .help("the settings define none: add `[[package.metadata.rbac.identities]]`")
-            .suggest(unknown, names));
-    }
-    candidates.retain(|it| options.identities.iter().any(|name| name == it.name()));
-    if !options.bins.is_empty() {
-        candidates = candidates
-            .into_iter()
-            .map(|it| it.running(&options.bins))
-            .collect();
-    }
-    Ok(candidates)
-}
-
-/// `--bin` picks the listed identities that run it, whole, so that none is written in part.
-/// Otherwise it overrides `bin` in the settings of its package.
-fn by_bin<'a>(
-    mut candidates: Vec<Candidate<'a>>,
-    bases: Vec<Candidate<'a>>,
-    fallback: Candidate<'a>,
-    options: &Options,
-) -> Vec<Candidate<'a>> {
-    let runs = |candidate: &Candidate, bin: &String| {
-        candidate.settings.bins.iter().any(|it| it.text == *bin)
-    };
-    candidates.retain(|it| it.listed && options.bins.iter().any(|bin| runs(it, bin)));
-    if options
-        .bins
-        .iter()
-        .all(|bin| candidates.iter().any(|it| runs(it, bin)))
-    {
-        return candidates;
-    }
-    let owns = |base: &Candidate| {
-        options
-            .bins
-            .iter()
-            .all(|bin| !find(bin, &base.members).is_empty())
-    };
-    let ambiguous = options
-        .bins
-        .iter()
-        .any(|bin| find(bin, &fallback.members).len() > 1);
-    let base = bases.into_iter().find(|base| owns(base) && !ambiguous);
-    vec![base.unwrap_or(fallback).running(&options.bins)]
-}
-
-/// Whether workspace settings may be about one of these packages.
-fn concerns(settings: &Settings, members: &[&Member]) -> bool {
-    settings.bins.is_empty() || runs_any(settings, members)
-}
-
-fn runs_any(settings: &Settings, members: &[&Member]) -> bool {
-    settings
-        .bins
-        .iter()
-        .any(|bin| !find(&bin.text, members).is_empty())
-}
-
-fn find<'a>(name: &str, members: &[&'a Member]) -> Vec<(&'a Member, &'a Target)> {
-    bins(members)
-        .filter(|(_, target)| target.name == name)
-        .collect()
-}
-
-fn bins<'a>(members: &[&'a Member]) -> impl Iterator<Item = (&'a Member, &'a Target)> {
-    members
-        .iter()
-        .flat_map(|&member| member.bins().map(move |target| (member, target)))
-}
-
 impl<'a> Candidate<'a> {
-    /// What `--identity` calls it. It is empty while the binary is not known.
-    fn name(&self) -> &str {
-        let only_bin = || {
-            let mut all = bins(&self.members);
-            all.next()
-                .filter(|_| all.next().is_none())
-                .map(|(_, target)| target.name.as_str())
-        };
-        match (
-            self.settings.identity.name.as_str(),
-            self.settings.bins.first(),
-        ) {
-            ("", Some(bin)) => &bin.text,
-            ("", None) => only_bin().unwrap_or_default(),
-            (name, _) => name,
-        }
-    }
-
-    fn running(mut self, bins: &[String]) -> Self {
-        self.settings.bins = bins.iter().map(|bin| bin.as_str().into()).collect();
-        self
-    }
-
     fn plan(mut self, workspace: &Workspace, options: &Options) -> Result<Plan, Diagnostic> {
         options.apply(&mut self.settings);
         let unasked = self.settings.bins.is_empty();
@@ -400,6 +182,15 @@ impl Name {
 }
 
 impl Plan {
+    /// Every identity of the workspace, whatever a run selects. None if some settings are wrong.
+    pub fn all(workspace: &Workspace) -> Vec<Plan> {
+        let everything = Options {
+            workspace: true,
+            ..Options::default()
+        };
+        plan(workspace, &everything).unwrap_or_default()
+    }
+
     /// One plan for each binary that may be meant.
     pub fn alternatives(self) -> Vec<Plan> {
         let only = |binary: &Binary| Plan {

@@ -69,70 +69,78 @@ impl From<&str> for Name {
     }
 }
 
-/// An `rbac` table.
-#[derive(Clone, Debug, Default)]
+/// An `rbac` table, or one of its `identities`, to be laid over the settings that it inherits.
+#[derive(Clone)]
 pub(super) struct Table {
-    pub base: Settings,
-    pub identities: Vec<Settings>,
+    file: Arc<File>,
+    /// `package` or `workspace`.
+    section: &'static str,
+    identity: Option<usize>,
+    /// How many `identities` it lists.
+    listed: usize,
 }
 
-/// Reads `[SECTION.metadata.rbac]`, if the manifest has it, and reports every mistake there.
-pub(super) fn read(
-    manifest: &Path,
-    workspace: &Path,
-    section: &str,
-    inherited: &Settings,
-) -> Result<Option<Table>, Vec<Diagnostic>> {
-    let name = paths::display(manifest, workspace);
-    let text = fs::read_to_string(manifest)
-        .map_err(|error| Diagnostic::new(Code::Io, format!("cannot read `{name}`: {error}")))?;
-    parse(
-        &Arc::new(File {
+impl Table {
+    /// Finds `[SECTION.metadata.rbac]`, if the manifest has it, and reports every mistake there.
+    pub fn read(
+        manifest: &Path,
+        workspace: &Path,
+        section: &'static str,
+    ) -> Result<Option<Self>, Vec<Diagnostic>> {
+        let name = paths::display(manifest, workspace);
+        let text = fs::read_to_string(manifest)
+            .map_err(|error| Diagnostic::new(Code::Io, format!("cannot read `{name}`: {error}")))?;
+        let file = Arc::new(File {
             path: manifest.to_owned(),
             name,
             text,
-        }),
-        section,
-        inherited,
-    )
-}
-
-fn parse(
-    file: &Arc<File>,
-    section: &str,
-    inherited: &Settings,
-) -> Result<Option<Table>, Vec<Diagnostic>> {
-    let mut reader = Reader {
-        file,
-        errors: Vec::new(),
-    };
-    let document = DeValue::Table(match DeTable::parse(&file.text) {
-        Ok(document) => document.into_inner(),
-        Err(error) => {
-            return Err(reader
-                .error(error.span().unwrap_or_default(), error.message())
-                .into());
+        });
+        let reader = Reader { file: &file };
+        let document = reader.document()?;
+        let Some(rbac) = reader.rbac(&document, section)? else {
+            return Ok(None);
+        };
+        let identities = reader.identities(rbac)?;
+        let tables = [rbac].into_iter().chain(identities);
+        let errors: Vec<_> = tables
+            .flat_map(|it| reader.apply(it, &mut Settings::default()))
+            .collect();
+        if !errors.is_empty() {
+            return Err(errors);
         }
-    });
-    let metadata = document
-        .get(section)
-        .and_then(|it| it.get_ref().get("metadata"));
-    let Some(rbac) = metadata.and_then(|it| it.get_ref().get("rbac")) else {
-        return Ok(None);
-    };
-    let base = reader.settings(rbac, inherited);
-    let identities = rbac
-        .get_ref()
-        .get("identities")
-        .map(|list| reader.identities(list, &base));
-    let table = Table {
-        base,
-        identities: identities.unwrap_or_default(),
-    };
-    if reader.errors.is_empty() {
-        Ok(Some(table))
-    } else {
-        Err(reader.errors)
+        Ok(Some(Self {
+            file: file.clone(),
+            section,
+            identity: None,
+            listed: identities.len(),
+        }))
+    }
+
+    pub fn identities(&self) -> Vec<Self> {
+        let entry = |index| Self {
+            identity: Some(index),
+            listed: 0,
+            ..self.clone()
+        };
+        (0..self.listed).map(entry).collect()
+    }
+
+    /// A key replaces the inherited value, except that tables are merged entry by entry.
+    pub fn over(&self, mut settings: Settings) -> Result<Settings, Vec<Diagnostic>> {
+        let reader = Reader { file: &self.file };
+        let document = reader.document()?;
+        let mut table = reader.rbac(&document, self.section)?;
+        if let (Some(rbac), Some(index)) = (table, self.identity) {
+            table = reader.identities(rbac)?.get(index);
+        }
+        let errors = table
+            .map(|table| reader.apply(table, &mut settings))
+            .unwrap_or_default();
+        if errors.is_empty() {
+            Ok(settings)
+        } else {
+            Err(errors)
+        }
     }
 }
 
@@ -142,45 +150,59 @@ type Entry<'a> = (&'a str, Range<usize>, &'a Value<'a>);
 
 struct Reader<'a> {
     file: &'a Arc<File>,
-    errors: Vec<Diagnostic>,
 }
 
 impl Reader<'_> {
-    fn identities(&mut self, list: &Value, base: &Settings) -> Vec<Settings> {
-        let Some(tables) = list.get_ref().as_array() else {
-            let help = "give each one a header with double brackets: `[[package.metadata.rbac.identities]]`";
-            self.errors
-                .push(self.mistyped(list, "a list of tables").help(help));
-            return Vec::new();
+    fn document(&self) -> Result<DeValue<'_>, Diagnostic> {
+        let parsed = DeTable::parse(&self.file.text).map(|it| DeValue::Table(it.into_inner()));
+        parsed.map_err(|error| self.error(error.span().unwrap_or_default(), error.message()))
+    }
+
+    fn rbac<'v>(
+        &self,
+        document: &'v DeValue,
+        section: &str,
+    ) -> Result<Option<&'v Value<'v>>, Diagnostic> {
+        let metadata = document
+            .get(section)
+            .and_then(|it| it.get_ref().get("metadata"));
+        let tables = metadata.and_then(entries).unwrap_or_default();
+        let find = |names: &[&str]| tables.iter().find(|(key, ..)| names.contains(key));
+        match find(&["rbac-gen", "rbac_gen"]) {
+            Some((key, place, _)) => Err(self
+                .error(place.clone(), format!("settings are not read from `{key}`"))
+                .help(format!("call the table `[{section}.metadata.rbac]`"))),
+            None => Ok(find(&["rbac"]).map(|(.., table)| *table)),
+        }
+    }
+
+    fn identities<'v>(&self, rbac: &'v Value) -> Result<&'v [Value<'v>], Diagnostic> {
+        let Some(list) = rbac.get_ref().get("identities") else {
+            return Ok(&[]);
         };
-        let nested = tables
+        let help = "start each with a header in double brackets, such as `[[package.metadata.rbac.identities]]`";
+        let tables = list.get_ref().as_array();
+        let tables = tables.ok_or_else(|| self.mistyped(list, "a list of tables").help(help))?;
+        match tables
             .iter()
-            .filter_map(|table| table.get_ref().get("identities"));
-        for nested in nested {
-            self.errors
-                .push(self.error(nested.span(), "an identity cannot hold `identities`"));
+            .find_map(|table| table.get_ref().get("identities"))
+        {
+            Some(nested) => Err(self.error(nested.span(), "an identity cannot hold `identities`")),
+            None => Ok(tables),
         }
-        tables
-            .iter()
-            .map(|table| self.settings(table, base))
-            .collect()
     }
 
-    fn settings(&mut self, table: &Value, inherited: &Settings) -> Settings {
-        let mut settings = inherited.clone();
-        match entries(table) {
-            Some(entries) => {
-                for entry in entries {
-                    let outcome = self.set(&mut settings, entry);
-                    self.errors.extend(outcome.err());
-                }
-            }
-            None => self.errors.push(self.mistyped(table, "a table")),
+    /// Sets every key that is right, and returns what is wrong with the others.
+    fn apply(&self, table: &Value, settings: &mut Settings) -> Vec<Diagnostic> {
+        match self.table(table) {
+            Ok(entries) => entries
+                .into_iter()
+                .filter_map(|it| self.set(settings, it).err())
+                .collect(),
+            Err(error) => vec![error],
         }
-        settings
     }
 
-    /// A key replaces the inherited value, except that tables are merged entry by entry.
     fn set(&self, settings: &mut Settings, (key, place, value): Entry) -> Result<(), Diagnostic> {
         let identity = &mut settings.identity;
         match key {
@@ -228,6 +250,10 @@ impl Reader<'_> {
             "markers" => {
                 identity.markers =
                     self.list(value, |this, it| Ok((this.string(it)?, this.at(it.span()))))?
+            }
+            "never" => {
+                identity.never =
+                    self.list(value, |this, it| Ok((this.parsed(it)?, this.at(it.span()))))?
             }
             "resources" => {
                 for (suffix, place, value) in self.table(value)? {
@@ -425,4 +451,25 @@ fn entries<'v>(value: &'v Value) -> Option<Vec<Entry<'v>>> {
             .map(|(key, value)| (key.get_ref().as_ref(), key.span(), value))
             .collect(),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_key_that_is_suggested_is_read() {
+        let file = Arc::new(File {
+            path: "Cargo.toml".into(),
+            name: String::new(),
+            text: String::new(),
+        });
+        let is_read = |key| {
+            let value = Spanned::new(0..0, DeValue::Boolean(true));
+            let outcome = Reader { file: &file }.set(&mut Settings::default(), (key, 0..0, &value));
+            !outcome.is_err_and(|error| error.message.starts_with("unknown setting"))
+        };
+        assert!(KEYS.into_iter().all(is_read));
+        assert!(!is_read("colour"));
+    }
 }

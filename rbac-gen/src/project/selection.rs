@@ -1,0 +1,257 @@
+//! Decides which identities a run is about, and layers the settings of each.
+
+use super::{
+    Options,
+    settings::{Settings, Table},
+    workspace::{Member, Target, Workspace},
+};
+use crate::diagnostic::{Code, Diagnostic};
+
+/// An identity's settings, and the packages in which its binaries are looked for.
+pub(super) struct Candidate<'a> {
+    pub settings: Settings,
+    pub members: Vec<&'a Member>,
+    /// Whether it is an entry of `identities`.
+    listed: bool,
+}
+
+/// The settings of the workspace, and the packages that a run may be about.
+struct Selection<'a> {
+    workspace: &'a Workspace,
+    members: Vec<&'a Member>,
+    /// Whether the run is about the workspace, as opposed to certain packages.
+    is_whole: bool,
+    shared: Settings,
+    listed: Vec<Table>,
+}
+
+pub(super) fn choose<'a>(
+    workspace: &'a Workspace,
+    options: &Options,
+) -> Result<Vec<Candidate<'a>>, Vec<Diagnostic>> {
+    let selection = Selection::new(workspace, options)?;
+    let mut candidates = selection.configured()?;
+    if !options.bins.is_empty() && options.identities.is_empty() {
+        return selection.by_bin(candidates, &options.bins);
+    }
+    if candidates.is_empty() {
+        candidates.push(selection.unlisted(selection.members.clone())?);
+    }
+    if !options.identities.is_empty() {
+        candidates = by_name(candidates, &options.identities)?;
+    }
+    if !options.bins.is_empty() {
+        candidates.iter_mut().for_each(|it| it.run(&options.bins));
+    }
+    Ok(candidates)
+}
+
+impl<'a> Selection<'a> {
+    fn new(workspace: &'a Workspace, options: &Options) -> Result<Self, Vec<Diagnostic>> {
+        let is_whole = options.workspace || (options.packages.is_empty() && workspace.is_at_root());
+        // A name reaches beyond the default members, since it leaves no doubt.
+        let is_named = !options.identities.is_empty() || !options.bins.is_empty();
+        let members = match is_whole && is_named {
+            true => workspace.members.iter().collect(),
+            false => workspace.select(options)?,
+        };
+        let (shared, listed) =
+            match Table::read(&workspace.manifest(), &workspace.root, "workspace")? {
+                Some(table) => (table.over(Settings::default())?, table.identities()),
+                None => Default::default(),
+            };
+        Ok(Self {
+            workspace,
+            members,
+            is_whole,
+            shared,
+            listed,
+        })
+    }
+
+    /// The identities that the settings define: the workspace's, then each package's.
+    fn configured(&self) -> Result<Vec<Candidate<'a>>, Vec<Diagnostic>> {
+        let everyone: Vec<_> = self.workspace.members.iter().collect();
+        let mut candidates = Vec::new();
+        for entry in &self.listed {
+            let own = entry.over(self.shared.clone())?;
+            if self.is_whole || own.bins.is_empty() || runs_any(&own, &self.members) {
+                let mut packages = everyone.clone();
+                packages.retain(|member| runs_any(&own, &[member]));
+                let settings =
+                    entry.over(self.package_settings(&packages, self.shared.clone())?)?;
+                candidates.push(Candidate {
+                    settings,
+                    members: everyone.clone(),
+                    listed: true,
+                });
+            }
+        }
+        if self.listed.is_empty() && runs_any(&self.shared, &self.members) {
+            let mut packages = everyone;
+            packages.retain(|member| runs_any(&self.shared, &[member]));
+            if !self.lists_identities(&packages)? {
+                candidates.push(self.unlisted(packages)?);
+            }
+        }
+        for &member in &self.members {
+            let Some(table) = self.table(member)? else {
+                continue;
+            };
+            let base = self.unlisted(vec![member])?;
+            for entry in table.identities() {
+                let settings = entry.over(base.settings.clone())?;
+                candidates.push(Candidate {
+                    settings,
+                    members: vec![member],
+                    listed: true,
+                });
+            }
+            let is_spoken_for = candidates
+                .iter()
+                .any(|it| runs_any(&it.settings, &[member]));
+            if table.identities().is_empty() && !is_spoken_for {
+                candidates.push(base);
+            }
+        }
+        Ok(candidates)
+    }
+
+    /// `--bin` picks the listed identities that run it, whole, so that none is written in part.
+    /// Otherwise it overrides `bin` in the settings of its package.
+    fn by_bin(
+        &self,
+        mut candidates: Vec<Candidate<'a>>,
+        names: &[String],
+    ) -> Result<Vec<Candidate<'a>>, Vec<Diagnostic>> {
+        let runs = |candidate: &Candidate, name: &String| {
+            candidate.settings.bins.iter().any(|bin| bin.text == *name)
+        };
+        candidates.retain(|it| it.listed && names.iter().any(|name| runs(it, name)));
+        if names
+            .iter()
+            .all(|name| candidates.iter().any(|it| runs(it, name)))
+        {
+            return Ok(candidates);
+        }
+        let mut packages = self.members.clone();
+        packages.retain(|member| member.bins().any(|bin| names.contains(&bin.name)));
+        let mut candidate = Candidate {
+            members: self.members.clone(),
+            ..self.unlisted(packages)?
+        };
+        candidate.run(names);
+        Ok(vec![candidate])
+    }
+
+    /// The identity that the keys outside `identities` describe for these packages.
+    fn unlisted(&self, members: Vec<&'a Member>) -> Result<Candidate<'a>, Vec<Diagnostic>> {
+        let mut shared = self.shared.clone();
+        let everyone: Vec<_> = self.workspace.members.iter().collect();
+        if runs_any(&shared, &everyone) && !runs_any(&shared, &members) {
+            // The workspace's binary is in another package, and its name and files stay with it.
+            shared.bins.clear();
+            shared.identity.name.clear();
+            shared.identity.entries.clear();
+            shared.identity.outputs.clear();
+        }
+        let settings = self.package_settings(&members, shared)?;
+        Ok(Candidate {
+            settings,
+            members,
+            listed: false,
+        })
+    }
+
+    fn package_settings(
+        &self,
+        members: &[&Member],
+        inherited: Settings,
+    ) -> Result<Settings, Vec<Diagnostic>> {
+        members
+            .iter()
+            .try_fold(inherited, |settings, member| match self.table(member)? {
+                Some(table) => table.over(settings),
+                None => Ok(settings),
+            })
+    }
+
+    fn lists_identities(&self, members: &[&Member]) -> Result<bool, Vec<Diagnostic>> {
+        let tables = members
+            .iter()
+            .map(|member| self.table(member))
+            .collect::<Result<Vec<_>, _>>()?;
+        Ok(tables
+            .iter()
+            .flatten()
+            .any(|table| !table.identities().is_empty()))
+    }
+
+    fn table(&self, member: &Member) -> Result<Option<Table>, Vec<Diagnostic>> {
+        Table::read(&member.manifest_path, &self.workspace.root, "package")
+    }
+}
+
+fn by_name<'a>(
+    mut candidates: Vec<Candidate<'a>>,
+    names: &[String],
+) -> Result<Vec<Candidate<'a>>, Diagnostic> {
+    let known: Vec<_> = candidates
+        .iter()
+        .map(Candidate::name)
+        .filter(|it| !it.is_empty())
+        .collect();
+    if let Some(unknown) = names.iter().find(|name| !known.contains(&name.as_str())) {
+        return Err(Diagnostic::new(
+            Code::BadSetting,
+            format!("there is no identity `{unknown}`"),
+        )
+        .help("define it under `[[package.metadata.rbac.identities]]`")
+        .suggest(unknown, known));
+    }
+    candidates.retain(|it| names.iter().any(|name| name == it.name()));
+    Ok(candidates)
+}
+
+impl Candidate<'_> {
+    /// What `--identity` calls it. It is empty while the binary is not known.
+    pub fn name(&self) -> &str {
+        let only_bin = || {
+            let mut all = bins(&self.members);
+            all.next()
+                .filter(|_| all.next().is_none())
+                .map(|(_, target)| target.name.as_str())
+        };
+        match (
+            self.settings.identity.name.as_str(),
+            self.settings.bins.first(),
+        ) {
+            ("", Some(bin)) => &bin.text,
+            ("", None) => only_bin().unwrap_or_default(),
+            (name, _) => name,
+        }
+    }
+
+    fn run(&mut self, bins: &[String]) {
+        self.settings.bins = bins.iter().map(|bin| bin.as_str().into()).collect();
+    }
+}
+
+fn runs_any(settings: &Settings, members: &[&Member]) -> bool {
+    settings
+        .bins
+        .iter()
+        .any(|bin| !find(&bin.text, members).is_empty())
+}
+
+pub(super) fn find<'a>(name: &str, members: &[&'a Member]) -> Vec<(&'a Member, &'a Target)> {
+    bins(members)
+        .filter(|(_, target)| target.name == name)
+        .collect()
+}
+
+pub(super) fn bins<'a>(members: &[&'a Member]) -> impl Iterator<Item = (&'a Member, &'a Target)> {
+    members
+        .iter()
+        .flat_map(|&member| member.bins().map(move |target| (member, target)))
+}
