@@ -1,6 +1,9 @@
 //! The commands and their flags.
 
-use crate::project::{Format, Options, OwnerReferences, Scope};
+use crate::{
+    compare, explain,
+    project::{Format, Options, OwnerReferences, Scope},
+};
 use clap::{
     Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint,
     builder::NonEmptyStringValueParser as NonEmpty,
@@ -26,6 +29,20 @@ Examples:
   rbac-gen generate --format helm --name mychart -o mychart/templates/rbac.yaml
   rbac-gen generate --check --message-format github";
 
+const EXPLAIN_EXAMPLES: &str = "\
+Examples:
+  rbac-gen explain                                     Everything that is granted, as a table
+  rbac-gen explain patch deployments.apps              The calls that need one permission
+  rbac-gen explain namespace-deadlock                  What a diagnostic code means
+  kubectl logs deploy/operator | rbac-gen explain -    What each Forbidden message asks for";
+
+const DIFF_EXAMPLES: &str = "\
+Examples:
+  rbac-gen diff deploy/
+  helm template chart | rbac-gen diff -
+  rbac-gen diff --deny-spare bundle/manifests/operator.clusterserviceversion.yaml
+  rbac-gen diff --audit-log audit.log --service-account operator --namespace operators";
+
 /// Reads a kube-rs operator and writes the RBAC it needs
 #[derive(Parser)]
 #[command(name = "rbac-gen", version, after_help = EXAMPLES, max_term_width = 110)]
@@ -47,6 +64,12 @@ pub(super) enum Command {
     /// Write the roles (the default)
     #[command(after_help = GENERATE_EXAMPLES)]
     Generate(Output),
+    /// Say why a permission is needed, or what a Forbidden message or a diagnostic code means
+    #[command(after_help = EXPLAIN_EXAMPLES)]
+    Explain(explain::Args),
+    /// Show what existing RBAC lacks, and what it has to spare
+    #[command(after_help = DIFF_EXAMPLES)]
+    Diff(compare::Args),
     /// Print a completion script for a shell
     #[command(
         after_help = "Example:\n  rbac-gen completions bash > ~/.local/share/bash-completion/completions/rbac-gen"

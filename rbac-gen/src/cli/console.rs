@@ -20,7 +20,7 @@ enum Outcome {
 }
 
 pub(super) struct Console {
-    pub flags: Messages,
+    flags: Messages,
     outcome: Outcome,
     /// The first error, whose documentation the last line points to.
     first_error: Option<Code>,
@@ -74,6 +74,16 @@ impl Console {
     /// Prints the command's result, byte for byte.
     pub fn print(&self, text: &str) -> Result<(), Diagnostic> {
         print_to(io::stdout().lock(), text)
+    }
+
+    /// Prints a result that holds ANSI styles, without them where they are not wanted.
+    pub fn print_styled(&self, text: &str) -> Result<(), Diagnostic> {
+        print_to(AutoStream::new(io::stdout().lock(), self.color()), text)
+    }
+
+    /// Records findings that were printed as the command's result.
+    pub fn fail(&mut self) {
+        self.outcome = self.outcome.max(Outcome::Findings);
     }
 
     pub fn finish(self) -> ExitCode {

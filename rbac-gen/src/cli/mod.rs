@@ -5,7 +5,9 @@ mod console;
 mod generate;
 
 use crate::{
+    compare,
     diagnostic::Diagnostic,
+    explain::{self, Question},
     pipeline::{self, Run},
 };
 use args::{Cli, Command, Output};
@@ -22,6 +24,8 @@ pub fn main() -> ExitCode {
     let mut console = Console::new(cli.messages);
     let result = match &cli.command {
         None | Some(Command::Generate(_)) => generate::run(&cli, &mut console),
+        Some(Command::Explain(args)) => explain(&cli, args, &mut console),
+        Some(Command::Diff(args)) => diff(&cli, args, &mut console),
         Some(Command::Completions { shell }) => completions(*shell, &console),
     };
     console.report(&result.err().unwrap_or_default());
@@ -49,6 +53,28 @@ fn analyse(cli: &Cli, excused: bool, console: &mut Console) -> Result<Run, Stopp
     let run = pipeline::run(&cli.options(), excused)?;
     console.report(&run.diagnostics(cli.messages.allow_unresolved));
     Ok(run)
+}
+
+fn explain(cli: &Cli, args: &explain::Args, console: &mut Console) -> Result<(), Stopped> {
+    let question = Question::read(args)?;
+    let answer = match question.documentation() {
+        Some(documentation) => documentation,
+        None => explain::answer(&question, &analyse(cli, false, console)?.analyses),
+    };
+    Ok(console.print_styled(&answer)?)
+}
+
+fn diff(cli: &Cli, args: &compare::Args, console: &mut Console) -> Result<(), Stopped> {
+    let report = compare::diff(args, &analyse(cli, false, console)?.analyses)?;
+    if console.is_human() {
+        console.print_styled(&report.to_string())?;
+    } else {
+        console.report(&report.diagnostics());
+    }
+    if report.failed() {
+        console.fail();
+    }
+    Ok(())
 }
 
 fn completions(shell: clap_complete::Shell, console: &Console) -> Result<(), Stopped> {
