@@ -1,0 +1,75 @@
+//! Builds a binary whose symbols name every instance of a generic function.
+
+use crate::{
+    diagnostic::{Code, Diagnostic},
+    project::Build,
+};
+use cargo_config2::Config;
+use serde_json::Value;
+use std::{
+    path::{Path, PathBuf},
+    process::Stdio,
+};
+
+/// Inside the user's target folder, so that `cargo clean` removes it and their builds stay fresh.
+const FOLDER: &str = "rbac-verify";
+
+/// A release build has the `cfg` that was traced, but must not inline or strip anything.
+const PROFILE: &[&str] = &["opt-level=0", "lto=false", "strip=false", "debug=false"];
+
+/// Only v0 symbols hold type arguments. The other two overrule a profile for a single package.
+const FLAGS: &[&str] = &[
+    "-Csymbol-mangling-version=v0",
+    "-Copt-level=0",
+    "-Cdebug-assertions=off",
+];
+
+/// Builds `build` with cargo's progress on standard error, and returns the executable.
+pub(super) fn compile(build: &Build, quiet: bool) -> Result<PathBuf, Diagnostic> {
+    let folder = build.invocation.cargo.target_directory.join(FOLDER);
+    let mut cargo = build.invocation.command("build");
+    let flags = rustflags(cargo.get_current_dir().unwrap_or(Path::new(".")))
+        .map_err(|error| failure(format!("cannot read cargo's configuration: {error}")))?;
+    cargo
+        .args(["--release", "--bin", &build.name])
+        .args(
+            PROFILE
+                .iter()
+                .map(|it| format!("--config=profile.release.{it}")),
+        )
+        .arg("--message-format=json-render-diagnostics")
+        .args(quiet.then_some("--quiet"))
+        .env("CARGO_TARGET_DIR", &folder)
+        .env("CARGO_BUILD_BUILD_DIR", &folder)
+        .env("CARGO_ENCODED_RUSTFLAGS", flags)
+        .stderr(Stdio::inherit());
+    let output = cargo
+        .output()
+        .map_err(|error| failure(format!("cannot run cargo: {error}")))?;
+    String::from_utf8_lossy(&output.stdout)
+        .lines()
+        .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+        .find_map(|message| message["executable"].as_str().map(PathBuf::from))
+        .filter(|_| output.status.success())
+        .ok_or_else(|| {
+            failure(format!("cannot build `{}`", build.name))
+                .help("fix what cargo reports above; only `verify` needs the operator to compile")
+        })
+}
+
+/// The user's own flags, then ours.
+///
+/// cargo takes flags from just one of four places, so adding ours to any fixed one would either
+/// be ignored or discard theirs, such as `--cfg tokio_unstable`.
+fn rustflags(directory: &Path) -> Result<String, cargo_config2::Error> {
+    let config = Config::load_with_cwd(directory)?;
+    let targets = config.build_target_for_config(None::<&str>)?;
+    let theirs = targets.first().map(|target| config.rustflags(target));
+    let mut flags = theirs.transpose()?.flatten().unwrap_or_default();
+    FLAGS.iter().for_each(|&flag| flags.push(flag));
+    flags.encode()
+}
+
+fn failure(message: String) -> Diagnostic {
+    Diagnostic::new(Code::Cargo, message)
+}

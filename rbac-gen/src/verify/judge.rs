@@ -1,0 +1,224 @@
+//! Decides whether the roles allow a linked request.
+
+use super::{
+    linked::{Linked, Part},
+    subject::{Subject, subject},
+};
+use crate::{
+    permission::{Cause, Permission},
+    trace::{Request, Trace},
+};
+use rbac_syntax::{Resource, kinds};
+use std::collections::BTreeSet;
+
+/// The verdict on one linked request.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Finding {
+    pub verdict: Verdict,
+    /// The permission that it needs, with a Rust type or `?` for what the symbol does not say.
+    pub request: String,
+    /// The same with a placeholder there, for a marker to paste.
+    pub grant: Permission,
+    pub call: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Verdict {
+    Missing,
+    Granted,
+    /// The symbol does not name the whole resource, and the roles allow something that fits.
+    Plausible,
+    /// Only ignored code, or another entry point, sends it.
+    Excused,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Verdict::Missing => "missing",
+            Verdict::Granted => "granted",
+            Verdict::Plausible => "plausible",
+            Verdict::Excused => "excused",
+        }
+    }
+}
+
+pub(super) struct Judge<'a> {
+    /// Without their names, which are values and so in no symbol.
+    granted: Vec<Permission>,
+    trace: &'a Trace,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(granted: impl Iterator<Item = &'a Permission>, trace: &'a Trace) -> Self {
+        let unnamed = |it: &Permission| Some(Permission::on(&it.verb, it.resource()?.clone()));
+        let granted = granted.filter_map(unnamed).collect();
+        Self { granted, trace }
+    }
+
+    pub fn finding(&self, linked: &Linked) -> Finding {
+        let subject = subject(&linked.type_name, &self.trace.types);
+        let fits = |permission: &Permission| self.fits(permission, linked, &subject);
+        let is_excuse = |request: &Request| match permission(request) {
+            Some(permission) => fits(&permission),
+            None => request.verb == linked.verb && !matches!(subject, Subject::Known(_)),
+        };
+        let is_exact = matches!(&subject, Subject::Known(_)) && linked.part != Part::AnySub;
+        let verdict = match self.granted.iter().any(fits) {
+            true if is_exact => Verdict::Granted,
+            true => Verdict::Plausible,
+            false if self.trace.excused.iter().any(is_excuse) => Verdict::Excused,
+            false => Verdict::Missing,
+        };
+        let (request, grant) = describe(linked, &subject);
+        Finding {
+            verdict,
+            request,
+            grant,
+            call: linked.call.clone(),
+        }
+    }
+
+    /// The traced requests that should have a symbol, and have none.
+    pub fn unlinked(&self, linked: &BTreeSet<Linked>) -> BTreeSet<String> {
+        let linked: Vec<_> = linked
+            .iter()
+            .map(|it| (it, subject(&it.type_name, &self.trace.types)))
+            .collect();
+        let has_symbol =
+            |it: &&Request| it.cause != Cause::Call || it.site.call.starts_with("Api::");
+        let requests = self.trace.requests.iter().filter(has_symbol);
+        requests
+            .filter_map(permission)
+            .filter(|sent| {
+                !linked
+                    .iter()
+                    .any(|(it, subject)| self.fits(sent, it, subject))
+            })
+            .map(|sent| sent.to_string())
+            .collect()
+    }
+
+    /// Whether `held` allows `linked`, with what the symbol leaves open read in its favour.
+    fn fits(&self, held: &Permission, linked: &Linked, subject: &Subject) -> bool {
+        let Some(resource) = held.resource() else {
+            return false;
+        };
+        let subresource = match linked.part {
+            Part::Main => None,
+            Part::Sub(name) => Some(name),
+            Part::AnySub => Some(resource.subresource.as_deref().unwrap_or("?")),
+        };
+        let allows = |main: &Resource| {
+            let wanted = Resource {
+                subresource: subresource.map(str::to_owned),
+                ..main.clone()
+            };
+            held.covers(&Permission::on(linked.verb, wanted))
+        };
+        match subject {
+            Subject::Known(resources) => resources.iter().any(allows),
+            Subject::Dynamic => allows(resource),
+            Subject::Unknown(name) => {
+                let is_namesake = resource.plural == kinds::guessed_plural(name);
+                let markers = self.trace.markers.iter();
+                let mut marked = markers.flat_map(|marker| &marker.says.targets);
+                (is_namesake && allows(resource)) || marked.any(|kind| allows(&kind.resource))
+            }
+        }
+    }
+}
+
+fn permission(request: &Request) -> Option<Permission> {
+    let resource = Resource {
+        subresource: request.subresource.clone(),
+        ..request.kind.as_ref().ok()?.resource.clone()
+    };
+    Some(Permission::on(request.verb, resource))
+}
+
+fn describe(linked: &Linked, subject: &Subject) -> (String, Permission) {
+    let known = match subject {
+        Subject::Known(resources) => resources.first(),
+        _ => None,
+    };
+    let (shown, main) = match known {
+        Some(resource) => (resource.to_string(), resource.clone()),
+        None => (
+            format!("<{}>", linked.type_name),
+            Resource::new("example.com", "widgets"),
+        ),
+    };
+    let (shown, resource) = match linked.part {
+        Part::Main => (shown, main),
+        Part::Sub(name) => (format!("{shown}/{name}"), main.sub(name)),
+        Part::AnySub => (format!("{shown}/?"), main.sub("subresource")),
+    };
+    let verb = linked.verb;
+    (format!("{verb} {shown}"), Permission::on(verb, resource))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Verdict::*, *};
+    use crate::{trace::Kind, verify::linked};
+
+    const POD: &str = "k8s_openapi::v1_37::api::core::v1::pod::Pod";
+    const DYNAMIC: &str = "kube_core::dynamic::DynamicObject";
+
+    fn verdict(granted: &str, type_name: &str, method: &str) -> Verdict {
+        let types = [
+            ("op::crd::Cache", "caches.a.io"),
+            ("op::old::Cache", "caches.b.io"),
+            ("op::Local", "locals.a.io"),
+        ];
+        let known = |(path, resource): (&str, &str)| {
+            let (resource, namespaced) = (resource.parse().unwrap(), None);
+            (
+                path.to_owned(),
+                Kind {
+                    resource,
+                    namespaced,
+                },
+            )
+        };
+        let trace = Trace {
+            types: types.map(known).into(),
+            ..Trace::default()
+        };
+        let granted: [Permission; 1] = [granted.parse().unwrap()];
+        let symbol = format!("<kube_client::api::Api<{type_name}>>::{method}");
+        let linked = linked::request(&symbol).unwrap();
+        Judge::new(granted.iter(), &trace).finding(&linked).verdict
+    }
+
+    #[test]
+    fn verb_resource_and_subresource_must_all_match() {
+        assert_eq!(verdict("get pods web", POD, "get"), Granted);
+        assert_eq!(verdict("* *.*", POD, "logs"), Granted);
+        assert_eq!(verdict("list pods", POD, "get"), Missing);
+        assert_eq!(verdict("get secrets", POD, "get"), Missing);
+        assert_eq!(verdict("get pods", POD, "logs"), Missing);
+        assert_eq!(verdict("get pods/log", POD, "get"), Missing);
+    }
+
+    #[test]
+    fn types_are_told_apart_by_path_and_seen_through_wrappers() {
+        assert_eq!(verdict("get caches.a.io", "op::crd::Cache", "get"), Granted);
+        assert_eq!(verdict("get caches.a.io", "op::old::Cache", "get"), Missing);
+        let local = "op::main::{closure#0}::Local";
+        assert_eq!(verdict("get locals.a.io", local, "get"), Granted);
+        let wrapped = format!("kube_core::metadata::PartialObjectMeta<op::Lenient<{POD}>>");
+        assert_eq!(verdict("list pods", &wrapped, "list"), Granted);
+    }
+
+    #[test]
+    fn what_a_symbol_leaves_open_is_checked_as_far_as_it_goes() {
+        assert_eq!(verdict("delete pods", DYNAMIC, "delete"), Plausible);
+        assert_eq!(verdict("get pods", DYNAMIC, "delete"), Missing);
+        assert_eq!(verdict("get pods/proxy", POD, "get_subresource"), Plausible);
+        assert_eq!(verdict("get pods", POD, "get_subresource"), Missing);
+        assert_eq!(verdict("get zones.a.io", "gen::Zone", "get"), Plausible);
+        assert_eq!(verdict("get pods", "gen::Zone", "get"), Missing);
+    }
+}
