@@ -8,6 +8,8 @@ mod json;
 mod olm;
 mod outline;
 mod rules;
+#[cfg(test)]
+mod tests;
 mod text;
 mod yaml;
 
@@ -42,7 +44,7 @@ pub(crate) fn render(
     for (destination, fenced) in destinations.iter().zip(fenced) {
         match fenced.map_or_else(|| unfenced(analysis, destination, force), Ok) {
             Ok(text) => texts.push(text),
-            Err(error) => errors.push(*error),
+            Err(error) => errors.push(error),
         }
     }
     errors.dedup();
@@ -58,14 +60,11 @@ pub(crate) fn is_edited_in_place(existing: &str, format: Format) -> bool {
     fence::is_fenced(existing) || format == Format::Olm && olm::is_csv(existing)
 }
 
-/// Why a destination cannot be written.
-type Refusal = Box<Diagnostic>;
-
 fn unfenced(
     analysis: &Analysis,
     destination: &Destination,
     force: bool,
-) -> Result<String, Refusal> {
+) -> Result<String, Diagnostic> {
     let Some(file) = &destination.existing else {
         return whole_file(analysis);
     };
@@ -88,12 +87,10 @@ fn unfenced(
         "put `# rbac-gen:begin` and `# rbac-gen:end` around its rules to keep the rest, or \
          replace the whole file with `--force`"
     };
-    Err(Diagnostic::new(Code::ForeignFile, message)
-        .help(help)
-        .into())
+    Err(Diagnostic::new(Code::ForeignFile, message).help(help))
 }
 
-fn whole_file(analysis: &Analysis) -> Result<String, Refusal> {
+fn whole_file(analysis: &Analysis) -> Result<String, Diagnostic> {
     let body = match analysis.identity.format {
         Format::Yaml => yaml::render(analysis)?,
         Format::Helm => helm::render(analysis),

@@ -1,7 +1,6 @@
 //! The permissions of an OLM ClusterServiceVersion, alone or inside an existing one.
 
 use super::{
-    Refusal,
     edit::{Edit, Editor},
     header,
     outline::{self, Content, Node},
@@ -22,7 +21,7 @@ const KIND: &str = "ClusterServiceVersion";
 const ACCOUNT: &str = "serviceAccountName";
 const STRATEGY: [&str; 3] = ["spec", "install", "spec"];
 
-pub(super) fn render(analysis: &Analysis) -> Result<String, Refusal> {
+pub(super) fn render(analysis: &Analysis) -> Result<String, Diagnostic> {
     let identity = &analysis.identity;
     let account = identity.service_account.as_ref().unwrap_or(&identity.name);
     let sections = sections(analysis, account, "")?;
@@ -42,14 +41,14 @@ fn declares_csv(document: &Node) -> bool {
 }
 
 /// The file with our ServiceAccount's rules replaced, and every other byte as it was.
-pub(super) fn update(analysis: &Analysis, file: &Arc<File>) -> Result<String, Refusal> {
+pub(super) fn update(analysis: &Analysis, file: &Arc<File>) -> Result<String, Diagnostic> {
     let refuse = |why: String| {
         let message = format!("cannot update the {KIND}: {why}");
         let start = Location {
             file: file.clone(),
             range: 0..0,
         };
-        Box::new(Diagnostic::new(Code::BadInput, message).at(start))
+        Diagnostic::new(Code::BadInput, message).at(start)
     };
     let mut text = file.text.clone();
     let account = with_strategy(&text, |strategy| account(analysis, strategy)).map_err(refuse)?;
@@ -59,9 +58,9 @@ pub(super) fn update(analysis: &Analysis, file: &Arc<File>) -> Result<String, Re
         for (range, replacement) in edits.into_iter().rev() {
             text.replace_range(range, &replacement);
         }
+        // Replaced rules may have held an anchor that is used elsewhere.
+        outline::parse(&text).map_err(|why| refuse(format!("with new rules, {why}")))?;
     }
-    // Replaced rules may have held an anchor that is used elsewhere.
-    with_strategy(&text, |_| Ok(())).map_err(|why| refuse(format!("with new rules, {why}")))?;
     Ok(text)
 }
 
@@ -120,7 +119,7 @@ fn sections<'a>(
     analysis: &Analysis,
     account: &'a str,
     preamble: &'a str,
-) -> Result<[Section<'a>; 2], Refusal> {
+) -> Result<[Section<'a>; 2], Diagnostic> {
     for role in &analysis.roles {
         if let (Some(Namespace::Named(name)), Some(need)) = (&role.namespace, role.needs.first()) {
             let message = format!(
@@ -130,7 +129,7 @@ fn sections<'a>(
             let help = "a bundle has rules for its own namespace and for the whole cluster: make \
                         this one of the two, or set `namespace` if the operator is installed there";
             let diagnostic = Diagnostic::new(Code::NoFence, message).help(help);
-            return Err(diagnostic.at(need.origin.site.location.clone()).into());
+            return Err(diagnostic.at(need.origin.site.location.clone()));
         }
     }
     let places = [

@@ -1,7 +1,7 @@
 //! Plain manifests, and the layout that the Helm template shares with them.
 
 use super::{
-    Refusal, rules,
+    rules,
     text::{Dialect, scalar},
 };
 use crate::{
@@ -25,7 +25,7 @@ pub(super) struct Manifests {
     pub subject: Option<String>,
 }
 
-pub(super) fn render(analysis: &Analysis) -> Result<String, Refusal> {
+pub(super) fn render(analysis: &Analysis) -> Result<String, Diagnostic> {
     let identity = &analysis.identity;
     check_subject(&analysis.roles, identity)?;
     let manifests = Manifests {
@@ -49,7 +49,7 @@ pub(super) fn render(analysis: &Analysis) -> Result<String, Refusal> {
 }
 
 /// Only a binding beside the ServiceAccount can leave its namespace out.
-fn check_subject(roles: &[Role], identity: &Identity) -> Result<(), Refusal> {
+fn check_subject(roles: &[Role], identity: &Identity) -> Result<(), Diagnostic> {
     let elsewhere = roles
         .iter()
         .find(|role| role.namespace != Some(Namespace::Install));
@@ -63,7 +63,7 @@ fn check_subject(roles: &[Role], identity: &Identity) -> Result<(), Refusal> {
         role.kind()
     );
     let help = "set `namespace` beside `service-account`, or pass `--namespace`";
-    Err(Diagnostic::new(Code::BadSetting, message).help(help).into())
+    Err(Diagnostic::new(Code::BadSetting, message).help(help))
 }
 
 impl Manifests {

@@ -23,7 +23,7 @@ pub(super) fn fill(
     for destination in destinations {
         let fences = destination.existing.as_ref().map(parse::fences).transpose();
         let mut fences = fences.unwrap_or_else(|error| {
-            errors.push(*error);
+            errors.push(error);
             None
         });
         fences.take_if(|fences| fences.is_empty());

@@ -3,10 +3,7 @@
 use crate::{
     diagnostic::{Code, Diagnostic},
     location::{File, Location},
-    output::{
-        Refusal,
-        text::{line_ending, without_bom},
-    },
+    output::text::{line_ending, without_bom},
 };
 use std::{collections::BTreeSet, ops::Range, sync::Arc};
 
@@ -25,7 +22,7 @@ pub(super) struct Fence {
     pub namespace: Option<String>,
 }
 
-pub(super) fn fences(file: &Arc<File>) -> Result<Vec<Fence>, Refusal> {
+pub(super) fn fences(file: &Arc<File>) -> Result<Vec<Fence>, Diagnostic> {
     let mut fences = Vec::new();
     let mut open: Option<Fence> = None;
     let body = without_bom(&file.text);
@@ -114,7 +111,7 @@ fn directive(line: &str) -> Option<&str> {
 
 impl Fence {
     /// Reads `[KIND/[NAMESPACE/]]NAME`, and takes what that leaves out from the document.
-    fn identify(&mut self, role: Option<&str>) -> Result<(), Refusal> {
+    fn identify(&mut self, role: Option<&str>) -> Result<(), Diagnostic> {
         let parts: Vec<_> = role.iter().flat_map(|role| role.split('/')).collect();
         let (kind, namespace, name) = match parts[..] {
             [] => (None, None, None),
@@ -139,7 +136,7 @@ impl Fence {
     }
 
     /// A fence around more than rules has most likely lost a comment, and would delete the rest.
-    fn check_inside(&self) -> Result<(), Refusal> {
+    fn check_inside(&self) -> Result<(), Diagnostic> {
         let mut lines = self.location.file.text[self.inside.clone()].lines();
         let is_outer = |line: &str| {
             let keys = ["apiVersion:", "kind:", "metadata:", "rules:"];
@@ -182,15 +179,14 @@ fn only_value<'a>(lines: &[&'a str], key: impl Fn(&'a str) -> Option<&'a str>) -
     values.pop_first().filter(|_| values.is_empty())
 }
 
-fn malformed(location: Location) -> Refusal {
+fn malformed(location: Location) -> Diagnostic {
     let help = "write `# rbac-gen:begin [ROLE]` or `# rbac-gen:end`, where ROLE is `NAME`, \
                 `ClusterRole/NAME`, `Role/NAME` or `Role/NAMESPACE/NAME`";
     bad(location, "cannot read this fence", help)
 }
 
-fn bad(location: Location, message: &str, help: &str) -> Refusal {
+fn bad(location: Location, message: &str, help: &str) -> Diagnostic {
     Diagnostic::new(Code::BadFence, message)
         .at(location)
         .help(help)
-        .into()
 }

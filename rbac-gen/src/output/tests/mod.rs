@@ -1,0 +1,96 @@
+//! Rendering, from needs that are written out by hand.
+
+mod fences;
+mod formats;
+mod olm;
+
+use super::{Destination, render};
+use crate::{
+    diagnostic::Diagnostic,
+    location::{File, Location},
+    permission::{Cause, Need, Origin, Reach},
+    pipeline::Analysis,
+    policy::arrange,
+    project::Identity,
+    trace::{Site, Trace},
+};
+use rbac_syntax::Namespace;
+use std::sync::Arc;
+
+fn file(name: &str, text: &str) -> Arc<File> {
+    Arc::new(File {
+        path: name.into(),
+        name: name.into(),
+        text: text.into(),
+    })
+}
+
+fn location() -> Location {
+    Location {
+        file: file("src/main.rs", "fn main() {\n    call();\n}\n"),
+        range: 16..22,
+    }
+}
+
+/// A need of a call through `Api::all`.
+fn need(permission: &str) -> Need {
+    let path = ["main".to_owned()].into();
+    let site = Site {
+        location: location(),
+        call: "Api::call".into(),
+        path,
+    };
+    let origin = Origin {
+        site,
+        cause: Cause::Call,
+        reason: "why".into(),
+    };
+    Need::new(permission.parse().unwrap(), Reach::Cluster, origin)
+}
+
+/// A need that a marker confines to `namespace`, or if that is empty to the install namespace.
+fn need_in(namespace: &str, permission: &str) -> Need {
+    let namespace = match namespace {
+        "" => Namespace::Install,
+        name => Namespace::Named(name.into()),
+    };
+    Need {
+        reach: Reach::Runtime,
+        namespace: Some(namespace),
+        ..need(permission)
+    }
+}
+
+fn analysis(needs: impl Into<Vec<Need>>, set: impl FnOnce(&mut Identity)) -> Analysis {
+    let mut identity = Identity {
+        name: "op".into(),
+        ..Identity::default()
+    };
+    set(&mut identity);
+    Analysis {
+        roles: arrange(needs.into(), identity.scope, &identity),
+        identity,
+        builds: Vec::new(),
+        trace: Trace::default(),
+        dropped: Vec::new(),
+        diagnostics: Vec::new(),
+    }
+}
+
+fn destination(existing: &str) -> Destination {
+    let existing = Some(file("rbac.yaml", existing));
+    Destination {
+        name: "rbac.yaml".into(),
+        existing,
+        shared: false,
+    }
+}
+
+/// What a file that holds `existing` becomes, or the first error as `code: message`.
+fn write(analysis: &Analysis, existing: &str) -> Result<String, String> {
+    let describe =
+        |errors: Vec<Diagnostic>| format!("{}: {}", errors[0].code.name(), errors[0].message);
+    Ok(render(analysis, &[destination(existing)], false)
+        .map_err(describe)?
+        .remove(0))
+}
