@@ -1,0 +1,10 @@
+//! Runs real programs against a real API server, with the roles that rbac-gen writes for them.
+
+mod examples;
+mod finalizers;
+mod generate;
+mod helm;
+mod placement;
+mod rbac;
+mod rules;
+mod trial;
