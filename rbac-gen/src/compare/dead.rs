@@ -108,9 +108,13 @@ impl Catalog {
         faults
     }
 
+    pub fn is_cluster_scoped(&self, resource: &Resource) -> bool {
+        self.0.get(&main(resource)) == Some(&Some(false))
+    }
+
     /// A RoleBinding can grant a namespace's own object, and `bind` on a ClusterRole.
     fn needs_cluster(&self, resource: &Resource) -> bool {
-        self.0.get(&main(resource)) == Some(&Some(false))
+        self.is_cluster_scoped(resource)
             && !is(resource, "", "namespaces")
             && !is(resource, "rbac.authorization.k8s.io", "clusterroles")
     }

@@ -76,8 +76,12 @@ pub(super) fn compare(analysis: &Analysis, access: &Access, deny_spare: bool) ->
 /// the code keeps to one namespace, where a Role does as well.
 fn narrowest(analysis: &Analysis, role: &Role, need: &Need, install: Option<&str>) -> Place {
     let outlives_namespace = need.finalizing && analysis.identity.cluster_finalizers;
+    // A marker asks for the role that it lands in.
+    let is_marked = (analysis.trace.markers.iter()).any(|marker| marker.site == need.origin.site);
     match &need.reach {
-        _ if role.namespace.is_some() || outlives_namespace => Place::of(role, install),
+        _ if role.namespace.is_some() || outlives_namespace || is_marked => {
+            Place::of(role, install)
+        }
         Reach::Cluster | Reach::Runtime => Place::Cluster,
         Reach::Install => Place::namespace(None, install),
         Reach::Named(name) => Place::Namespace(name.clone()),

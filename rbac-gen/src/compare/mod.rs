@@ -2,6 +2,7 @@
 
 mod access;
 mod account;
+pub(crate) mod advice;
 mod audit;
 mod danger;
 mod dead;

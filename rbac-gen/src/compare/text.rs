@@ -1,11 +1,10 @@
 //! The pieces of text that `diff` and `explain` share.
 
-use super::matching::{self, Place, allows};
 use crate::{
+    diagnostic::Code,
     location::Location,
-    permission::{Cause, Origin, Permission},
+    permission::{Cause, Origin},
     pipeline::Analysis,
-    project::Scope,
 };
 use clap::builder::styling::{AnsiColor, Style};
 use std::fmt::{self, Write};
@@ -40,50 +39,17 @@ pub(crate) fn line(location: &Location) -> String {
 
 /// Warns that an answer is only as complete as the analysis.
 pub(crate) fn caveat(analysis: &Analysis) -> Option<String> {
-    let diagnostics = analysis.diagnostics.iter();
-    let unresolved = diagnostics.filter(|d| d.code.is_unresolved()).count();
-    (unresolved > 0).then(|| {
-        let places = count(unresolved, "place");
-        format!("the code is unresolved in {places}, so it may need more than is known here")
-    })
-}
-
-/// How to make the generated roles allow a request that they lack.
-pub(crate) fn advice(
-    analysis: &Analysis,
-    install: Option<&str>,
-    wanted: &Permission,
-    place: &Place,
-) -> String {
-    if (analysis.dropped.iter()).any(|need| allows(&need.permission, wanted)) {
-        return "the `never` setting drops it: take it off that list".to_owned();
-    }
-    // An object's name is one of many. Only a role's or a signer's is worth confining to.
-    let mut granted = match wanted.verb.as_str() {
-        "bind" | "approve" | "sign" | "attest" => wanted.clone(),
-        _ => matching::unnamed(wanted),
+    let has = |test: fn(Code) -> bool| analysis.diagnostics.iter().any(|d| test(d.code));
+    let fault = if has(Code::is_unresolved) {
+        "some of the code is unresolved"
+    } else if has(|code| matches!(code, Code::BadMarker | Code::NothingFound)) {
+        "the analysis has errors"
+    } else {
+        return None;
     };
-    let mut held = matching::needs(analysis).map(|(role, need)| (role, &need.permission));
-    let near = held.find(|(_, held)| allows(&matching::unnamed(held), wanted));
-    let why = match near {
-        Some((role, held)) if allows(held, wanted) => {
-            format!("it is granted only {}; ", Place::of(role, install))
-        }
-        Some((role, _)) if Place::of(role, install).contains(place) && wanted.name().is_some() => {
-            granted = wanted.clone();
-            "it is granted only for other names; ".to_owned()
-        }
-        _ => String::new(),
-    };
-    let arguments = granted.marker_arguments();
-    // With the namespaced scope, a marker that names no namespace lands in the install namespace.
-    let confined = analysis.identity.scope == Scope::Namespaced;
-    match place {
-        Place::Namespace(name) if confined && install != Some(name) => {
-            format!("{why}add the marker #[rbac({arguments}, namespace = {name:?})]")
-        }
-        _ => format!("{why}add the marker #[rbac({arguments})]"),
-    }
+    Some(format!(
+        "{fault}, so the operator may need more than is known here"
+    ))
 }
 
 /// One origin for each site and cause, in source order.

@@ -6,8 +6,9 @@ use super::{
 };
 use crate::{
     compare::{
+        advice,
         matching::{self, Account, Place, allows},
-        text::{self, BOLD, GREEN, RED},
+        text::{BOLD, GREEN, RED},
     },
     permission::{Cause, Need, Permission},
     pipeline::Analysis,
@@ -183,8 +184,8 @@ fn answer(analysis: &Analysis, demand: &Demand, held: bool) -> Result<String, fm
             permission.marker()
         )?;
     } else {
-        let place = demand.place.as_ref().unwrap_or(&Place::Cluster);
-        let advice = text::advice(analysis, install(analysis, demand), wanted, place);
+        let place = demand.place.as_ref();
+        let advice = advice::to_grant(analysis, install(analysis, demand), wanted, place);
         writeln!(out, "{RED}The generated roles lack it{RED:#}: {advice}")?;
         out.extend(owner_setting(analysis).filter(|_| demand.is_about_owners()));
     }

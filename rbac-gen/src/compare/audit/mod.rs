@@ -4,7 +4,7 @@ mod log;
 
 use super::{
     account::{self, Account},
-    input,
+    advice, input,
     matching::{self, Place},
     text::{self, printable},
 };
@@ -185,7 +185,7 @@ impl<'a> Observer<'a> {
                 requests: Tally::default(),
                 refused: 0,
                 first: format!("{name}{place}, at {path}{line}"),
-                advice: text::advice(analysis, install, wanted, place),
+                advice: advice::to_grant(analysis, install, wanted, Some(place)),
             }
         });
         sighting.requests.add(&event.stage);

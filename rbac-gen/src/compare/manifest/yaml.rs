@@ -9,7 +9,9 @@ use serde::{
     Deserialize, Deserializer,
     de::{self, IgnoredAny},
 };
-use serde_saphyr::{DuplicateKeyPolicy, NonFiniteFloatPolicy, Spanned};
+use serde_saphyr::{
+    DuplicateKeyPolicy, Error, NonFiniteFloatPolicy, Spanned, budget::BudgetBreach,
+};
 use std::{fmt, ops::Range, sync::Arc};
 
 pub(super) struct Document {
@@ -79,6 +81,7 @@ fn options() -> serde_saphyr::Options {
             max_documents: 100_000,
             max_events: 10_000_000,
             max_nodes: 5_000_000,
+            max_recorded_anchor_events: 200_000,
             enforce_alias_anchor_ratio: false,
         },
         alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: 100_000 },
@@ -91,14 +94,28 @@ fn options() -> serde_saphyr::Options {
     }
 }
 
-fn unparsable(file: &Arc<File>, offset: usize, error: &serde_saphyr::Error) -> Diagnostic {
-    let cause = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+fn unparsable(file: &Arc<File>, offset: usize, error: &Error) -> Diagnostic {
+    let cause = cause(error);
     let message = format!("cannot read {} as YAML: {}", file.name, printable(&cause));
     let diagnostic = Diagnostic::new(Code::BadInput, message);
     match error.location() {
         Some(at) => diagnostic.at(locate(file, offset, &byte_range(&at))),
         None => diagnostic,
     }
+}
+
+/// The parser words a limit in terms of its own options.
+fn cause(error: &Error) -> String {
+    let text = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+    let limit = match (error.original_error(), error.budget_breach()) {
+        (Error::AliasReplayLimitExceeded { .. }, _)
+        | (_, Some(BudgetBreach::RecordedAnchorEvents { .. })) => "its aliases expand too far",
+        (_, Some(BudgetBreach::Depth { .. })) => "it is nested too deeply",
+        (_, Some(_)) => "it is too large, with its aliases expanded",
+        _ if text.starts_with("recursion limit") => "it is nested too deeply",
+        _ => return text,
+    };
+    limit.to_owned()
 }
 
 fn byte_range(at: &serde_saphyr::Location) -> Range<usize> {
@@ -240,9 +257,6 @@ impl<'de> Deserialize<'de> for Value {
 
 struct ValueVisitor;
 
-/// No name in RBAC comes near this length, and aliases could multiply a longer text.
-const MAX_TEXT: usize = 1024;
-
 macro_rules! visit_as_text {
     ($($method:ident $scalar:ty),+) => {$(
         fn $method<E>(self, scalar: $scalar) -> Result<Value, E> {
@@ -259,11 +273,7 @@ impl<'de> de::Visitor<'de> for ValueVisitor {
     }
 
     visit_as_text!(visit_bool bool, visit_f64 f64, visit_i64 i64, visit_u64 u64);
-    visit_as_text!(visit_i128 i128, visit_u128 u128);
-
-    fn visit_str<E>(self, text: &str) -> Result<Value, E> {
-        Ok(Value::Text(text.chars().take(MAX_TEXT).collect()))
-    }
+    visit_as_text!(visit_i128 i128, visit_u128 u128, visit_str &str);
 
     fn visit_unit<E>(self) -> Result<Value, E> {
         Ok(Value::Null)
@@ -284,9 +294,11 @@ impl<'de> de::Visitor<'de> for ValueVisitor {
     fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
         let mut entries = Vec::new();
         while let Some(key) = map.next_key()? {
-            // This is how YAML reads a bare `{{ .Values.name }}`.
-            let Value::Text(key) = key else {
-                return Err(de::Error::custom("a key is not a string"));
+            let key = match key {
+                Value::Text(key) => key,
+                Value::Null => String::new(),
+                // This is how YAML reads a bare `{{ .Values.name }}`.
+                _ => return Err(de::Error::custom("a key is not a string")),
             };
             entries.push((key, map.next_value()?));
         }
