@@ -75,7 +75,7 @@ impl BuildScript {
     ///
     /// On any finding, and with a diff when a file is out of date.
     pub fn check(self) -> Result<(), Error> {
-        self.in_tree(|run| generator::check(run, &self.generator.fix_command))
+        self.in_tree(|run| generator::check(run, &self.generator.fix()))
     }
 
     /// Updates the files which `output` names. A build that edits the tree surprises people, so

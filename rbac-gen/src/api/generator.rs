@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 #[must_use = "nothing happens until `write` or `check`"]
 pub struct Generator {
     pub(super) options: Options,
-    pub(super) fix_command: String,
+    fix_command: Option<String>,
 }
 
 /// What a run that succeeded wrote or checked.
@@ -41,7 +41,7 @@ impl Generator {
         };
         Self {
             options,
-            fix_command: "rbac-gen".into(),
+            fix_command: None,
         }
     }
 
@@ -71,7 +71,7 @@ impl Generator {
 
     /// The command that a failed check tells the user to run, such as `cargo xtask gen-rbac`.
     pub fn fix_command(mut self, command: impl Into<String>) -> Self {
-        self.fix_command = command.into();
+        self.fix_command = Some(command.into());
         self
     }
 
@@ -90,7 +90,33 @@ impl Generator {
     ///
     /// As for [`write`](Self::write), and with a diff when a file is out of date.
     pub fn check(&self) -> Result<Report, Error> {
-        check(&self.analyse()?, &self.fix_command)
+        check(&self.analyse()?, &self.fix())
+    }
+
+    /// The command that writes what this checks.
+    pub(super) fn fix(&self) -> String {
+        let Options {
+            packages,
+            bins,
+            identities,
+            outputs,
+            ..
+        } = &self.options;
+        let outputs: Vec<_> = outputs
+            .iter()
+            .map(|path| path.display().to_string())
+            .collect();
+        let flags = [
+            ("package", packages),
+            ("bin", bins),
+            ("identity", identities),
+            ("output", &outputs),
+        ];
+        let flags = flags
+            .iter()
+            .flat_map(|(flag, values)| values.iter().map(move |it| format!(" --{flag} {it}")));
+        (self.fix_command.clone())
+            .unwrap_or_else(|| format!("rbac-gen{}", flags.collect::<String>()))
     }
 
     pub(super) fn analyse(&self) -> Result<Run, Error> {

@@ -70,6 +70,11 @@ pub(super) enum Command {
     /// Show what existing RBAC lacks, and what it has to spare
     #[command(after_help = DIFF_EXAMPLES)]
     Diff(compare::Args),
+    /// Build the operator, and check the roles against the requests linked into the binary
+    #[command(
+        after_help = "Examples:\n  rbac-gen verify\n  rbac-gen verify --bin controller --features tls"
+    )]
+    Verify,
     /// Print a completion script for a shell
     #[command(
         after_help = "Example:\n  rbac-gen completions bash > ~/.local/share/bash-completion/completions/rbac-gen"

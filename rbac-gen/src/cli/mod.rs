@@ -9,6 +9,7 @@ use crate::{
     diagnostic::Diagnostic,
     explain::{self, Question},
     pipeline::{self, Run},
+    verify,
 };
 use args::{Cli, Command, Output};
 use clap::{CommandFactory, Parser, error::ErrorKind};
@@ -26,6 +27,7 @@ pub fn main() -> ExitCode {
         None | Some(Command::Generate(_)) => generate::run(&cli, &mut console),
         Some(Command::Explain(args)) => explain(&cli, args, &mut console),
         Some(Command::Diff(args)) => diff(&cli, args, &mut console),
+        Some(Command::Verify) => verify(&cli, &mut console),
         Some(Command::Completions { shell }) => completions(*shell, &console),
     };
     console.report(&result.err().unwrap_or_default());
@@ -73,6 +75,17 @@ fn diff(cli: &Cli, args: &compare::Args, console: &mut Console) -> Result<(), St
     }
     if report.failed() {
         console.fail();
+    }
+    Ok(())
+}
+
+fn verify(cli: &Cli, console: &mut Console) -> Result<(), Stopped> {
+    for analysis in &analyse(cli, true, console)?.analyses {
+        let report = verify::verify(analysis, cli.messages.quiet || !console.is_human())?;
+        if console.is_human() {
+            console.print(&report.to_string())?;
+        }
+        console.report(&report.diagnostics());
     }
     Ok(())
 }

@@ -1,0 +1,294 @@
+//! Which code a run is about.
+
+use crate::support::{IMPORTS, MANIFEST, Outcome, Project, get, permissions, program};
+
+/// Binaries `operator` and `agent` make requests, and `crdgen` makes none.
+fn two_clients() -> Project {
+    Project::new(&program(&get("Pod")))
+        .file("src/bin/agent.rs", program(&get("Node")))
+        .file("src/bin/crdgen.rs", program(""))
+}
+
+/// A virtual workspace of `one` and `two`, with `more` at the end of its manifest.
+fn workspace(more: &str) -> Project {
+    let mut project = Project::empty().file(
+        "Cargo.toml",
+        "[workspace]\nresolver = '3'\nmembers = ['one', 'two']\n",
+    );
+    for (name, kind) in [("one", "Pod"), ("two", "Node")] {
+        project = project
+            .file(
+                &format!("{name}/Cargo.toml"),
+                MANIFEST.replace("operator", name),
+            )
+            .file(&format!("{name}/src/main.rs"), program(&get(kind)));
+    }
+    project.manifest(more)
+}
+
+fn add_to_member(project: &Project, member: &str, lines: &str) {
+    let path = format!("{member}/Cargo.toml");
+    project.write(&path, project.read(&path) + lines);
+}
+
+#[test]
+fn takes_the_only_binary_that_makes_requests() {
+    let project = Project::new(&program("")).file("src/bin/agent.rs", program(&get("Node")));
+    project
+        .run(&[])
+        .grants(&["get nodes"])
+        .prints("name: agent")
+        .is_silent();
+}
+
+#[test]
+fn the_settings_offered_for_several_binaries_settle_it() {
+    let project = two_clients();
+    let error = project.run(&[]).exits(2).says("[ambiguous-binary]").stderr;
+    assert!(!error.contains("crdgen"), "{error}");
+    let offered = &error[error.find("[[package").unwrap()..error.find("For more").unwrap()];
+    let project = project.manifest(offered);
+    project.run(&[]).exits(0);
+    assert_eq!(
+        Vec::from_iter(permissions(&project.read("deploy/agent-rbac.yaml"))),
+        ["get nodes"]
+    );
+    assert_eq!(
+        Vec::from_iter(permissions(&project.read("deploy/operator-rbac.yaml"))),
+        ["get pods"]
+    );
+}
+
+#[test]
+fn a_named_binary_is_read_alone_and_several_share_a_role() {
+    let project = two_clients();
+    project.run(&["--bin", "agent"]).grants(&["get nodes"]);
+    project
+        .run(&["--bin", "agent", "--bin", "operator"])
+        .grants(&["get nodes", "get pods"]);
+    project
+        .run(&["--bin", "agnet"])
+        .exits(2)
+        .says("did you mean `agent`?");
+}
+
+#[test]
+fn finding_nothing_is_an_error() {
+    let project = Project::new(&program(""));
+    project
+        .run(&["--allow-unresolved"])
+        .exits(1)
+        .says("[nothing-found]");
+    project
+        .file("src/bin/other.rs", program(""))
+        .run(&[])
+        .exits(1)
+        .says("`operator` and `other`");
+}
+
+#[test]
+fn an_entry_replaces_main_and_chooses_the_binary_that_has_it() {
+    let main = format!(
+        "{}async fn serve() {{ {} }}",
+        program(&get("Pod")),
+        get("Secret")
+    );
+    let project = two_clients().file("src/main.rs", main);
+    project.run(&["--entry", "serve"]).grants(&["get secrets"]);
+    project
+        .run(&["--entry", "missing"])
+        .exits(2)
+        .says("[unknown-entry]");
+}
+
+#[test]
+fn a_library_alone_takes_an_entry() {
+    let library = format!("{IMPORTS}pub async fn run() {{ {} }}", get("Pod"));
+    let project = Project::empty()
+        .file("Cargo.toml", MANIFEST)
+        .file("src/lib.rs", library);
+    project.run(&[]).exits(2).says("there is no binary");
+    project.run(&["--entry", "run"]).grants(&["get pods"]);
+}
+
+#[test]
+fn features_are_chosen_as_in_cargo() {
+    let body = format!(
+        "#[cfg(feature = \"a\")] {{ {} }} #[cfg(feature = \"b\")] {{ {} }}",
+        get("Pod"),
+        get("Node")
+    );
+    let project =
+        Project::new(&program(&body)).manifest("[features]\ndefault = ['a']\na = []\nb = []");
+    project.run(&[]).grants(&["get pods"]);
+    project
+        .run(&["--all-features"])
+        .grants(&["get nodes", "get pods"]);
+    project
+        .run(&["--no-default-features", "-F", "operator/b"])
+        .grants(&["get nodes"]);
+    project
+        .run(&["--no-default-features", "--features", "a, b"])
+        .grants(&["get nodes", "get pods"]);
+    project
+        .run(&["--features", "c"])
+        .exits(2)
+        .says("there is no feature `c`");
+
+    let project = project.settings("features = ['b']\nno-default-features = true");
+    project.run(&[]).grants(&["get nodes"]);
+    project.run(&["--features", "a"]).grants(&["get pods"]);
+}
+
+#[test]
+fn a_binary_gets_the_features_that_it_requires() {
+    Project::new(&program(&format!(
+        "#[cfg(feature = \"cli\")] {{ {} }}",
+        get("Pod")
+    )))
+    .manifest("[features]\ncli = []\n[[bin]]\nname = 'operator'\nrequired-features = ['cli']")
+    .run(&[])
+    .grants(&["get pods"]);
+}
+
+#[test]
+fn a_package_is_chosen_by_flag_folder_manifest_or_binary() {
+    let project = workspace("");
+    project
+        .run(&[])
+        .exits(2)
+        .says("[[workspace.metadata.rbac.identities]]");
+    project.run(&["-p", "two"]).grants(&["get nodes"]);
+    project.run(&["--bin", "two"]).grants(&["get nodes"]);
+    project
+        .run(&["--manifest-path", "two/Cargo.toml"])
+        .grants(&["get nodes"]);
+    Outcome::of(project.command(&[]).current_dir(project.path("two/src"))).grants(&["get nodes"]);
+    project
+        .run(&["-p", "three"])
+        .exits(2)
+        .says("no package `three`");
+    project
+        .run(&["--manifest-path", "three/Cargo.toml"])
+        .exits(2)
+        .says("no manifest at `three/Cargo.toml`");
+}
+
+#[test]
+fn default_members_are_respected_until_something_is_named() {
+    let project = workspace("default-members = ['one']");
+    project.run(&[]).grants(&["get pods"]);
+    project.run(&["--bin", "two"]).grants(&["get nodes"]);
+    project
+        .run(&["--workspace"])
+        .exits(2)
+        .says("[ambiguous-binary]");
+}
+
+#[test]
+fn one_run_serves_every_identity_and_a_flag_picks_one() {
+    let identities = "[[package.metadata.rbac.identities]]\nname = 'both'\nbin = ['operator', 'crdgen']\n\
+                      [[package.metadata.rbac.identities]]\nbin = 'agent'";
+    let project = two_clients()
+        .settings("labels = { team = 'storage' }")
+        .manifest(identities);
+    let all = project.run(&[]).grants(&["get nodes", "get pods"]);
+    assert_eq!(all.stdout.matches("team: storage").count(), 2);
+    project.run(&["--identity", "agent"]).grants(&["get nodes"]);
+    project
+        .run(&["--bin", "crdgen"])
+        .grants(&["get pods"])
+        .prints("name: both");
+    project
+        .run(&["--identity", "bot"])
+        .exits(2)
+        .says("did you mean `both`?");
+    project.run(&["--name", "x"]).exits(2).says("--identity");
+}
+
+#[test]
+fn identities_need_names_of_their_own() {
+    let identity = |bin| format!("[[package.metadata.rbac.identities]]\nbin = '{bin}'\n");
+    let project = two_clients()
+        .settings("name = 'same'")
+        .manifest(&(identity("operator") + &identity("agent")));
+    project
+        .run(&[])
+        .exits(2)
+        .says("several identities are called `same`");
+}
+
+#[test]
+fn packages_inherit_from_the_workspace_with_paths_relative_to_their_own_manifest() {
+    let project = workspace(
+        "[workspace.metadata.rbac]\nlabels = { team = 'a', tier = 'b' }\nheader-file = 'head.txt'",
+    )
+    .file("head.txt", "# Licensed\n");
+    add_to_member(
+        &project,
+        "one",
+        "[package.metadata.rbac]\noutput = 'role.yaml'\nlabels = { tier = 'c' }",
+    );
+    add_to_member(
+        &project,
+        "two",
+        "[package.metadata.rbac]\noutput = 'role.yaml'",
+    );
+    project.run(&[]).exits(0);
+    let role = project.read("one/role.yaml");
+    assert!(
+        ["# Licensed", "team: a", "tier: c"]
+            .iter()
+            .all(|it| role.contains(it)),
+        "{role}"
+    );
+    assert!(project.read("two/role.yaml").contains("tier: b"));
+}
+
+#[test]
+fn a_workspace_identity_takes_in_its_packages_settings() {
+    let identity = |bin| format!("[[workspace.metadata.rbac.identities]]\nbin = '{bin}'\n");
+    let project = workspace(&(identity("one") + &identity("two")));
+    add_to_member(
+        &project,
+        "two",
+        "[package.metadata.rbac]\nmarkers = ['\"secrets\", list']",
+    );
+    project
+        .run(&[])
+        .grants(&["get nodes", "get pods", "list secrets"]);
+    project.run(&["-p", "one"]).grants(&["get pods"]);
+    project
+        .run(&["-p", "two"])
+        .grants(&["get nodes", "list secrets"]);
+}
+
+#[test]
+fn another_package_does_not_overwrite_the_workspaces_output() {
+    let project = workspace("[workspace.metadata.rbac]\nbin = 'one'\noutput = 'one.yaml'");
+    project.run(&["-p", "two"]).grants(&["get nodes"]);
+    assert!(!project.path("one.yaml").exists());
+    project.run(&[]).exits(0).says("Wrote one.yaml");
+}
+
+#[test]
+fn a_marker_is_unused_only_if_no_identity_reaches_it() {
+    let library = "#[rbac(\"secrets\", list)]\npub fn for_the_agent() {}\n#[rbac(\"secrets\", delete)]\npub fn for_nobody() {}\n\
+                   #[rbac(ignore)]\npub fn install() {}\n";
+    let project = two_clients()
+        .file("src/lib.rs", format!("use rbac_derive::rbac;\n{library}"))
+        .file(
+            "src/bin/agent.rs",
+            program("operator::for_the_agent(); operator::install();"),
+        );
+    let outcome = project
+        .run(&["--bin", "operator"])
+        .grants(&["get pods"])
+        .says("src/lib.rs:4");
+    assert_eq!(
+        outcome.stderr.matches("warning[unused-marker]").count(),
+        1,
+        "{}",
+        outcome.stderr
+    );
+}

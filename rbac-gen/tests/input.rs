@@ -1,0 +1,291 @@
+//! Source as people save it gives the same role, and source that is broken gives a message.
+#![cfg(feature = "cli")]
+
+mod support;
+
+use support::{IMPORTS, MANIFEST, Outcome, Project, get, program};
+
+const MAIN: &str = "\
+mod pods;
+
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=list
+#[tokio::main]
+async fn main() {
+    pods::read().await;
+}
+";
+
+fn pods() -> String {
+    format!("{IMPORTS}pub async fn read() {{\n    {}\n}}\n", get("Pod"))
+}
+
+fn plain() -> Project {
+    Project::new(MAIN).file("src/pods.rs", pods())
+}
+
+fn plain_role() -> String {
+    plain().run(&[]).grants(&["get pods", "list jobs"]).stdout
+}
+
+/// Runs it with 4 GiB of address space, where a shell can set that.
+fn capped(project: &Project, arguments: &[&str]) -> Outcome {
+    if !cfg!(target_os = "linux") {
+        return project.run(arguments);
+    }
+    let script = "ulimit -v 4194304; exec \"$0\" \"$@\"";
+    let mut shell = project.program("sh");
+    Outcome::of(
+        shell
+            .args(["-c", script, env!("CARGO_BIN_EXE_rbac-gen")])
+            .args(arguments),
+    )
+}
+
+mod ordinary {
+    use super::*;
+
+    #[test]
+    fn the_way_a_file_is_saved_does_not_matter() {
+        let expected = plain_role();
+        let forms: [fn(&str) -> String; 7] = [
+            |text| text.replace('\n', "\r\n"),
+            |text| format!("\u{feff}{text}"),
+            |text| format!("#!/usr/bin/env cargo\n{text}"),
+            |text| format!("\u{feff}#!/usr/bin/env cargo\n{text}").replace('\n', "\r\n"),
+            |text| text.replace("    ", "\t"),
+            |text| format!("// Größe 大小 🦀\nconst GRÖSSE: &str = \"大\";\n{text}"),
+            |text| text.trim_end().to_owned(),
+        ];
+        for form in forms {
+            let project = Project::new(&form(MAIN)).file("src/pods.rs", form(&pods()));
+            assert_eq!(
+                project.run(&[]).is_silent().stdout,
+                expected,
+                "{}",
+                form(MAIN)
+            );
+        }
+    }
+
+    #[test]
+    fn the_place_of_a_file_does_not_matter() {
+        let moved = Project::empty()
+            .file("my (new) operator #1/Cargo.toml", MANIFEST)
+            .file(
+                "my (new) operator #1/src/main.rs",
+                format!("#[path = \"../données/my pods.rs\"]\n{MAIN}"),
+            )
+            .file("my (new) operator #1/données/my pods.rs", pods());
+        let outcome = moved.run(&["--manifest-path", "my (new) operator #1/Cargo.toml"]);
+        assert_eq!(outcome.is_silent().stdout, plain_role());
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn folders_may_be_links() {
+        use std::os::unix::fs::symlink;
+        let project = Project::new(MAIN).file("../shared/mod.rs", pods());
+        symlink(project.path("../shared"), project.path("src/pods")).unwrap();
+        symlink(project.path(""), project.path("../link")).unwrap();
+        let outcome = project.run(&["--manifest-path", "../link/Cargo.toml"]);
+        assert_eq!(outcome.is_silent().stdout, plain_role());
+    }
+
+    #[test]
+    fn a_column_counts_characters() {
+        let project = Project::new("\u{feff}fn main() {\r\n\t/* 大小 */ let = 1;\r\n}\r\n");
+        project.run(&[]).exits(2).says("src/main.rs:2:15");
+    }
+
+    #[track_caller]
+    fn finds_the_request(main: &str, items: &str) {
+        let project = Project::new(&format!("{}{items}", program(main)));
+        capped(&project, &[]).grants(&["get pods"]).is_silent();
+    }
+
+    #[test]
+    fn mutual_recursion() {
+        let items = format!(
+            "async fn ping() {{ pong().await }} async fn pong() {{ ping().await; {} }}",
+            get("Pod")
+        );
+        finds_the_request("ping().await;", &items);
+    }
+
+    #[test]
+    fn globs_in_a_cycle() {
+        let items = format!(
+            "mod a {{ pub use crate::b::*; }} mod b {{ pub use crate::{{a::*, c::*}}; }}
+             mod c {{ pub use crate::a::*; {IMPORTS} pub async fn read() {{ {} }} }}",
+            get("Pod")
+        );
+        finds_the_request("a::read().await;", &items);
+    }
+
+    /// Functions `f0` to `fN`, each with `calls` of the next, and a request in the last.
+    fn chain(length: usize, calls: usize) -> String {
+        let link = |n: usize| {
+            format!(
+                "async fn f{n}() {{ {} }}\n",
+                format!("f{}().await;", n + 1).repeat(calls)
+            )
+        };
+        (0..length).map(link).collect::<String>()
+            + &format!("async fn f{length}() {{ {} }}", get("Pod"))
+    }
+
+    #[test]
+    fn a_chain_of_a_thousand_calls() {
+        finds_the_request("f0().await;", &chain(1000, 1));
+    }
+
+    #[test]
+    fn two_to_the_forty_paths() {
+        finds_the_request("f0().await;", &chain(40, 2));
+    }
+
+    #[test]
+    fn three_hundred_else_ifs() {
+        let arms: String = (0..300)
+            .map(|n| format!("if n == {n} {{ }} else "))
+            .collect();
+        finds_the_request(
+            &format!(
+                "let n = std::env::args().count(); {arms} {{ {} }}",
+                get("Pod")
+            ),
+            "",
+        );
+    }
+}
+
+mod broken {
+    use super::*;
+
+    /// Asserts that `source`, in place of a module, fails with a message and changes no output.
+    #[track_caller]
+    fn fails(source: impl AsRef<[u8]>, code: i32) -> Outcome {
+        let project = plain().settings("output = 'role.yaml'");
+        project.run(&[]).exits(0);
+        let role = project.read("role.yaml");
+        project.write("src/pods.rs", source);
+        let outcome = capped(&project, &[]).exits(code).says("src/pods.rs");
+        assert!(
+            outcome.stderr.len() < 10_000,
+            "{} bytes of messages",
+            outcome.stderr.len()
+        );
+        assert_eq!(project.read("role.yaml"), role);
+        outcome
+    }
+
+    #[test]
+    fn a_syntax_error() {
+        fails("pub async fn read() { let = 1; }", 2)
+            .says("syntax error")
+            .says("src/pods.rs:1:27");
+        fails("pub async fn read() {", 2).says("bracket");
+    }
+
+    #[test]
+    fn a_missing_module() {
+        fails("mod absent;", 2).says("absent");
+    }
+
+    #[test]
+    fn a_module_that_holds_itself() {
+        fails("#[path = \"pods.rs\"] mod again;", 2).says("itself");
+    }
+
+    #[test]
+    fn bytes_that_are_not_utf8() {
+        fails(b"// caf\xe9\n", 2).says("UTF-8");
+    }
+
+    #[test]
+    fn nesting_without_end() {
+        let deep = |open: &str, close: &str| {
+            format!(
+                "pub async fn read() {{ {}1{} }}",
+                open.repeat(100_000),
+                close.repeat(100_000)
+            )
+        };
+        for (open, close) in [
+            ("(", ")"),
+            ("{", "}"),
+            ("m![", "]"),
+            ("!", ""),
+            ("|| ", ""),
+            ("", "+1"),
+            ("", ".x()"),
+        ] {
+            fails(deep(open, close), 2).says("nest");
+        }
+        fails(
+            format!(
+                "type T = {}u8{};",
+                "Vec<".repeat(100_000),
+                ">".repeat(100_000)
+            ),
+            2,
+        )
+        .says("nest");
+    }
+
+    #[test]
+    fn a_macro_without_end() {
+        fails(
+            "macro_rules! again { () => { again!() } } pub async fn read() { again!(); }",
+            1,
+        )
+        .says("again");
+        fails(
+            "macro_rules! again { () => { again!{} } } again!{} pub async fn read() {}",
+            1,
+        )
+        .says("again");
+    }
+
+    #[test]
+    fn a_macro_that_doubles() {
+        let tokens = "macro_rules! twice { ($($t:tt)*) => { twice!($($t)* $($t)*) } } pub async fn read() { twice!(x); }";
+        fails(tokens, 1).says("twice");
+        let rules =
+            "macro_rules! twice { () => {}; (x $($t:tt)*) => { twice!($($t)*); twice!($($t)*); } }";
+        fails(
+            format!(
+                "{rules} pub async fn read() {{ twice!({}); }}",
+                "x ".repeat(60)
+            ),
+            1,
+        )
+        .says("twice");
+    }
+
+    #[test]
+    fn polymorphic_recursion() {
+        let grow = format!(
+            "async fn grow<T>(it: T) {{ {} grow((it, it)).await; grow(vec![it]).await }}",
+            get("Pod")
+        );
+        fails(
+            format!("{IMPORTS}{grow} pub async fn read() {{ grow(1).await }}"),
+            1,
+        )
+        .says("[limit]");
+    }
+
+    #[test]
+    fn a_yaml_alias_bomb() {
+        let level = |n: usize| format!("a{}: &a{0} [{}]\n", n + 1, format!("*a{n},").repeat(9));
+        let bomb = format!(
+            "kind: ClusterRole\na0: &a0 [x]\n{}rules: *a30\n",
+            (0..30).map(level).collect::<String>()
+        );
+        capped(&plain().file("bomb.yaml", bomb), &["diff", "bomb.yaml"])
+            .exits(2)
+            .says("bomb.yaml")
+            .says("alias");
+    }
+}

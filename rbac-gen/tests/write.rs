@@ -1,0 +1,274 @@
+//! Output files change whole or not at all.
+#![cfg(feature = "cli")]
+
+mod support;
+
+use std::{fs, process::Stdio};
+use support::{Outcome, Project, get, permissions, program};
+
+/// A project that has written `deploy/role.yaml`, and since gained a request. Also the old role.
+fn stale() -> (Project, String) {
+    let project = Project::new(&program(&get("Pod"))).settings("output = 'deploy/role.yaml'");
+    project.run(&[]).exits(0).says("Wrote deploy/role.yaml");
+    project.write("src/main.rs", program(&(get("Pod") + &get("Node"))));
+    let old = project.read("deploy/role.yaml");
+    (project, old)
+}
+
+#[track_caller]
+fn assert_untouched(project: &Project, old: &str) {
+    assert_eq!(project.read("deploy/role.yaml"), old);
+    assert_eq!(Vec::from_iter(project.list("deploy")), ["role.yaml"]);
+}
+
+#[test]
+fn a_file_that_is_right_is_left_alone() {
+    let (project, _) = stale();
+    project.run(&["--quiet"]).is_silent();
+    let modified = || {
+        fs::metadata(project.path("deploy/role.yaml"))
+            .unwrap()
+            .modified()
+            .unwrap()
+    };
+    let before = modified();
+    project.run(&[]).exits(0).says("Fresh deploy/role.yaml");
+    assert_eq!(modified(), before);
+}
+
+#[test]
+fn check_shows_the_diff_and_a_command_that_fixes_it() {
+    let (project, old) = stale();
+    let check = ["--name", "operator", "--check", "--message-format", "human"];
+    project
+        .run(&check)
+        .exits(1)
+        .says("[stale-file]")
+        .says("\n+  - nodes\n")
+        .says("run `rbac-gen --name operator` to");
+    assert_untouched(&project, &old);
+    project.run(&["--name", "operator"]).exits(0);
+    project.run(&check).exits(0);
+}
+
+#[test]
+fn check_needs_a_file_and_creates_none() {
+    let (project, _) = stale();
+    project
+        .run(&["--check", "-o", "-"])
+        .exits(2)
+        .says("no file to check");
+    project
+        .run(&["--check", "-o", "new/role.yaml"])
+        .exits(1)
+        .says("`new/role.yaml` does not exist");
+    assert!(!project.path("new").exists());
+}
+
+#[test]
+fn check_accepts_the_line_endings_of_a_windows_checkout() {
+    let (project, _) = stale();
+    project.run(&[]).exits(0);
+    project.write(
+        "deploy/role.yaml",
+        project.read("deploy/role.yaml").replace('\n', "\r\n"),
+    );
+    project.run(&["--check"]).exits(0);
+}
+
+#[test]
+fn a_file_that_is_not_ours_takes_force() {
+    for foreign in [&b"kind: Deployment\n"[..], b"\xff\xfe"] {
+        let project = stale().0.file("deploy/role.yaml", foreign);
+        project
+            .run(&[])
+            .exits(2)
+            .says("[foreign-file]")
+            .says("--force");
+        assert_eq!(fs::read(project.path("deploy/role.yaml")).unwrap(), foreign);
+        project.run(&["--force"]).exits(0);
+        assert_eq!(permissions(&project.read("deploy/role.yaml")).len(), 2);
+    }
+}
+
+#[test]
+fn one_bad_destination_keeps_the_others_unchanged() {
+    let (project, old) = stale();
+    for bad in ["src", "Cargo.toml", "Cargo.toml/role.yaml"] {
+        project
+            .run(&["-o", "deploy/role.yaml", "-o", bad])
+            .exits(2)
+            .says(bad);
+        assert_untouched(&project, &old);
+    }
+}
+
+#[test]
+fn a_finding_in_one_identity_keeps_the_others_file_unchanged() {
+    let (project, old) = stale();
+    let project = project
+        .manifest("identities = [{}, { name = 'b', output = 'b.yaml', never = ['get pods'] }]");
+    project.run(&[]).exits(1).says("[never-permission]");
+    assert_untouched(&project, &old);
+}
+
+#[test]
+fn identities_that_share_a_file_never_drop_each_other() {
+    let project = stale()
+        .0
+        .manifest("identities = [{ name = 'a' }, { name = 'b' }]");
+    project.run(&[]).exits(0);
+    let both = project.read("deploy/role.yaml");
+    assert!(
+        both.contains("name: a") && both.contains("name: b"),
+        "{both}"
+    );
+    project.run(&["--check"]).exits(0);
+    project
+        .run(&["--identity", "a"])
+        .exits(2)
+        .says("not selected");
+    assert_untouched(&project, &both);
+
+    let role =
+        |name| format!("---\nkind: ClusterRole\nrules:\n# rbac-gen:begin {name}\n# rbac-gen:end\n");
+    project.write("deploy/role.yaml", role("a") + &role("b"));
+    let filled = |arguments| {
+        project.run(arguments).exits(0);
+        project.read("deploy/role.yaml").matches("- nodes").count()
+    };
+    assert_eq!(filled(&["--identity", "a"]), 1);
+    assert_eq!(filled(&[]), 2);
+}
+
+#[test]
+fn runs_at_once_leave_one_whole_role() {
+    let (project, _) = stale();
+    let names = ["a", "bb", "ccc", "dddd"];
+    let roles = names.map(|name| project.run(&["--name", name, "-o", "-"]).stdout);
+    let runs = names.map(|name| {
+        project
+            .command(&["--name", name, "--quiet"])
+            .spawn()
+            .unwrap()
+    });
+    assert!(
+        runs.map(|mut run| run.wait().unwrap().success())
+            .iter()
+            .all(|&done| done)
+    );
+    let written = project.read("deploy/role.yaml");
+    assert!(roles.contains(&written), "{written}");
+    assert_untouched(&project, &written);
+}
+
+#[test]
+fn a_closed_pipe_ends_the_run_quietly() {
+    let (project, _) = stale();
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    Outcome::of(project.command(&["-o", "-"]).stdout(Stdio::from(writer))).is_silent();
+}
+
+#[cfg(unix)]
+mod unix {
+    use super::*;
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    /// Runs it where no file may grow past one block, with a role that is longer.
+    fn with_no_room(project: &Project, prelude: &str) -> Outcome {
+        let long = format!("annotations = {{ note = '{}' }}", "x".repeat(5000));
+        project.write("Cargo.toml", project.read("Cargo.toml") + &long);
+        let script = format!("{prelude} ulimit -c 0; ulimit -f 1; exec \"$0\"");
+        Outcome::of(
+            project
+                .program("sh")
+                .args(["-c", &script, env!("CARGO_BIN_EXE_rbac-gen")]),
+        )
+    }
+
+    #[test]
+    fn a_full_disk_leaves_the_old_role() {
+        let (project, old) = stale();
+        with_no_room(&project, "trap '' XFSZ;")
+            .exits(2)
+            .says("cannot write `deploy/role.yaml`");
+        assert_untouched(&project, &old);
+    }
+
+    #[test]
+    fn a_kill_in_mid_write_leaves_the_old_role() {
+        let (project, old) = stale();
+        // Passing the limit raises a signal that ends the process inside the write.
+        assert_eq!(with_no_room(&project, "").code, None);
+        assert_eq!(project.read("deploy/role.yaml"), old);
+        project.run(&[]).exits(0).says("Wrote");
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_full_standard_output_is_an_error() {
+        let (project, old) = stale();
+        let full = fs::File::create("/dev/full").unwrap();
+        let mut command = project.command(&["-o", "deploy/role.yaml", "-o", "-"]);
+        Outcome::of(command.stdout(full))
+            .exits(2)
+            .says("cannot write to standard output");
+        assert_untouched(&project, &old);
+    }
+
+    #[test]
+    fn what_is_read_only_stays_as_it_is() {
+        let (project, old) = stale();
+        let set_mode = |path, mode| {
+            fs::set_permissions(project.path(path), PermissionsExt::from_mode(mode)).unwrap()
+        };
+        for (path, mode) in [("deploy/role.yaml", 0o444), ("deploy", 0o555)] {
+            set_mode(path, mode);
+            // A folder's mode does not bind the superuser.
+            let probe = project.path("deploy/probe");
+            if path == "deploy"
+                && fs::write(&probe, "")
+                    .and_then(|()| fs::remove_file(&probe))
+                    .is_ok()
+            {
+                continue;
+            }
+            project
+                .run(&["-o", "first.yaml", "-o", "deploy/role.yaml"])
+                .exits(2)
+                .says("cannot write `deploy/role.yaml`");
+            set_mode(path, mode | 0o200);
+            assert_untouched(&project, &old);
+            assert!(!project.path("first.yaml").exists());
+        }
+    }
+
+    #[test]
+    fn a_link_is_written_through_and_the_mode_is_kept() {
+        let (project, _) = stale();
+        symlink("deploy/role.yaml", project.path("link.yaml")).unwrap();
+        fs::set_permissions(project.path("link.yaml"), PermissionsExt::from_mode(0o640)).unwrap();
+        project.run(&["-o", "link.yaml"]).exits(0);
+        assert!(project.path("link.yaml").is_symlink());
+        assert!(project.read("deploy/role.yaml").contains("nodes"));
+        assert_eq!(
+            project
+                .path("link.yaml")
+                .metadata()
+                .unwrap()
+                .permissions()
+                .mode()
+                & 0o777,
+            0o640
+        );
+    }
+
+    #[test]
+    fn a_device_is_written_to_and_not_replaced() {
+        stale()
+            .0
+            .run(&["-o", "/dev/stdout"])
+            .grants(&["get nodes", "get pods"]);
+    }
+}
