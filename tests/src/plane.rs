@@ -53,7 +53,7 @@ impl ControlPlane {
         }
     }
 
-    /// Starts one that also empties deleted namespaces, which is kube-controller-manager's job.
+    /// Also starts kube-controller-manager, to empty deleted namespaces and aggregate roles.
     pub async fn start_with_controllers() -> Result<Option<Self>> {
         let Some(manager) = tool("kube-controller-manager")? else {
             return Ok(None);
@@ -63,8 +63,12 @@ impl ControlPlane {
         };
         let mut manager = plane.command(&manager, &plane.kubeconfig);
         manager.arg("--kubeconfig").arg(&plane.kubeconfig);
-        manager.args(["--controllers=namespace", "--secure-port=0"]);
-        manager.args(["--leader-elect=false", "--kube-api-qps=200"]);
+        manager.arg("--controllers=namespace,clusterrole-aggregation");
+        manager.args([
+            "--secure-port=0",
+            "--leader-elect=false",
+            "--kube-api-qps=200",
+        ]);
         plane.processes.push(Process::spawn(&mut manager)?);
         Ok(Some(plane))
     }
