@@ -1,7 +1,7 @@
 //! Where the values of a YAML or JSON file stand, so that one can be replaced in place.
 
 use super::text::without_bom;
-use serde_saphyr::granit_parser::{Event, Parser, StructureStyle};
+use granit_parser::{Event, Parser, StructureStyle};
 use std::ops::Range;
 
 /// A ClusterServiceVersion nests about a dozen levels.
