@@ -1,7 +1,7 @@
 //! Judges what the server refused against the generated roles.
 
 use super::{
-    forbidden::{Demand, Refusal},
+    forbidden::{DELEGATION, Demand, Refusal},
     origins,
 };
 use crate::{
@@ -40,18 +40,10 @@ pub(super) fn write(out: &mut String, analysis: &Analysis, refusals: &[Refusal])
     // A log repeats one refusal for many objects and namespaces.
     let mut answered = BTreeSet::new();
     for refusal in refusals {
-        let demands = match refusal {
-            Refusal::Demand(demand) => vec![demand.clone()],
-            Refusal::OwnerChange(child) => owner_change(analysis, child.as_ref()),
-            Refusal::BlockingOwner(child) => blocking_owner(analysis, child.as_ref()),
-            Refusal::Other(explanation) => {
-                answers.push(format!("{explanation}\n"));
-                continue;
-            }
-        };
-        if demands.is_empty() {
-            answers.push(unknown_owner(analysis, refusal));
-        }
+        let demands = demands(analysis, refusal).unwrap_or_else(|explanation| {
+            answers.push(explanation);
+            Vec::new()
+        });
         for demand in demands {
             let held = is_held(analysis, &demand);
             if answered.insert((matching::unnamed(&demand.permission), held)) {
@@ -62,56 +54,72 @@ pub(super) fn write(out: &mut String, analysis: &Analysis, refusals: &[Refusal])
     out.write_str(&answers.join("\n"))
 }
 
-/// The needs that the owner-reference rule added, whether or not `never` dropped them.
-fn owner_needs<'a>(analysis: &'a Analysis, verb: &'a str) -> impl Iterator<Item = &'a Need> {
-    let all = (matching::needs(analysis).map(|(_, need)| need)).chain(&analysis.dropped);
-    all.filter(move |need| {
-        need.origin.cause == Cause::OwnerReference && need.permission.verb == verb
-    })
+/// What a refusal asks for, or else what can be said about it.
+fn demands(analysis: &Analysis, refusal: &Refusal) -> Result<Vec<Demand>, String> {
+    let permissions = |needs: Vec<&Need>| needs.iter().map(|n| n.permission.clone()).collect();
+    let (why, permissions): (_, BTreeSet<_>) = match refusal {
+        Refusal::Demand(demand) => return Ok(vec![demand.clone()]),
+        Refusal::Other(explanation) => return Err(format!("{explanation}\n")),
+        Refusal::Escalation => (
+            DELEGATION,
+            permissions(inferred(analysis, Cause::Delegation)),
+        ),
+        Refusal::OwnerChange(Some(child)) => {
+            (DELETE, [Permission::on("delete", child.clone())].into())
+        }
+        Refusal::OwnerChange(None) => {
+            let mut needs = inferred(analysis, Cause::OwnerReference);
+            needs.retain(|need| need.permission.verb == "delete");
+            (DELETE, permissions(needs))
+        }
+        Refusal::BlockingOwner(child) => (FINALIZERS, owner_finalizers(analysis, child.as_ref())),
+    };
+    if permissions.is_empty() {
+        return Err(format!("{why}\n{}", unnamed_in(analysis, refusal)));
+    }
+    let demand = |permission| Demand::new(permission).because(why);
+    Ok(permissions.into_iter().map(demand).collect())
 }
 
-fn owner_change(analysis: &Analysis, child: Option<&Resource>) -> Vec<Demand> {
-    let permissions: BTreeSet<_> = match child {
-        Some(child) => BTreeSet::from([Permission::on("delete", child.clone())]),
-        None => (owner_needs(analysis, "delete").map(|need| need.permission.clone())).collect(),
-    };
-    let demand = |permission| Demand::new(permission).because(DELETE);
-    permissions.into_iter().map(demand).collect()
+/// The needs that a rule added, whether or not `never` dropped them.
+fn inferred(analysis: &Analysis, rule: Cause) -> Vec<&Need> {
+    let all = (matching::needs(analysis).map(|(_, need)| need)).chain(&analysis.dropped);
+    all.filter(|need| need.origin.cause == rule).collect()
 }
 
 /// The message names only the child, so its owners come from the writes that were traced.
-fn blocking_owner(analysis: &Analysis, child: Option<&Resource>) -> Vec<Demand> {
+fn owner_finalizers(analysis: &Analysis, child: Option<&Resource>) -> BTreeSet<Permission> {
     let is_child = |resource: &Resource| child.is_none_or(|child| child == resource);
     let requests = analysis.trace.requests.iter();
     let writes = requests.filter(|r| r.kind.as_ref().is_ok_and(|kind| is_child(&kind.resource)));
-    let traced = (writes.flat_map(|request| &request.body.owners))
+    let traced: BTreeSet<_> = (writes.flat_map(|request| &request.body.owners))
         .filter(|owner| owner.may_block)
         .filter_map(|owner| owner.kind.as_ref().ok())
-        .map(|owner| Permission::on("update", owner.resource.sub("finalizers")));
-    let mut permissions: BTreeSet<_> = traced.collect();
-
+        .map(|owner| Permission::on("update", owner.resource.sub("finalizers")))
+        .collect();
+    if !traced.is_empty() {
+        return traced;
+    }
     // An owner that a marker names shows only as a need, from the same place as the child's.
     let sites: BTreeSet<_> = matching::needs(analysis)
         .filter(|(_, need)| need.permission.resource().is_some_and(is_child))
         .map(|(_, need)| &need.origin.site)
         .collect();
-    if permissions.is_empty() {
-        let marked = owner_needs(analysis, "update").filter(|n| sites.contains(&n.origin.site));
-        permissions.extend(marked.map(|need| need.permission.clone()));
-    }
-    let demand = |permission| Demand::new(permission).because(FINALIZERS);
-    permissions.into_iter().map(demand).collect()
+    (inferred(analysis, Cause::OwnerReference).into_iter())
+        .filter(|need| need.permission.verb == "update" && sites.contains(&need.origin.site))
+        .map(|need| need.permission.clone())
+        .collect()
 }
 
-fn unknown_owner(analysis: &Analysis, refusal: &Refusal) -> String {
-    let (rule, child) = match refusal {
-        Refusal::BlockingOwner(child) => (FINALIZERS, child.as_ref()),
-        _ => (DELETE, None),
+/// What to do when neither the message nor the code says which permission is meant.
+fn unnamed_in(analysis: &Analysis, refusal: &Refusal) -> String {
+    let Refusal::BlockingOwner(Some(child)) = refusal else {
+        return "This part of the message does not say which, nor does the code: paste it whole.\n"
+            .to_owned();
     };
-    let child = child.map_or("CHILDREN.GROUP".to_owned(), Resource::to_string);
     format!(
-        "{rule}\nThe message names no owner, and none was found for `{child}`. Name it on the \
-         write:\n  #[rbac(\"{child}\", owner = \"OWNERS.GROUP\")]\n{}",
+        "The message names no owner, and none was found for `{child}`. Name it on the write:\n  \
+         #[rbac(\"{child}\", owner = \"OWNERS.GROUP\")]\n{}",
         owner_setting(analysis).unwrap_or_default()
     )
 }

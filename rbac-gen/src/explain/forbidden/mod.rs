@@ -14,6 +14,9 @@ use words::{Words, last_word};
 
 const RBAC: &str = "rbac.authorization.k8s.io";
 
+pub(super) const DELEGATION: &str =
+    "Whoever writes a role or a binding must hold the rules that it grants.";
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Refusal {
     Demand(Demand),
@@ -21,6 +24,8 @@ pub(crate) enum Refusal {
     OwnerChange(Option<Resource>),
     /// Giving an object of this resource an owner with `blockOwnerDeletion`.
     BlockingOwner(Option<Resource>),
+    /// Granting rules that are not held, cut off before the list of them.
+    Escalation,
     /// One that names no permission, with what to do about it.
     Other(&'static str),
 }
@@ -188,7 +193,8 @@ fn plain(before: &str, mut after: Words) -> Option<Vec<Refusal>> {
         let resource = resource(after.word("/.")?);
         (Permission::on(verb, resource), Some(place(&mut after)?))
     };
-    if let Some((resource, Some(name))) = before.strip_suffix("is forbidden:").and_then(object)
+    if has_user
+        && let Some((resource, Some(name))) = before.strip_suffix("is forbidden:").and_then(object)
         && permission
             .resource()
             .is_some_and(|r| r.plural == resource.plural)
@@ -261,44 +267,32 @@ fn without_reason(before: &str, mut after: Words) -> Option<Vec<Refusal>> {
 
 /// `{APIGroups:[""], Resources:["secrets"], Verbs:["get"]}`, once for each rule.
 fn escalation(_: &str, mut after: Words) -> Option<Vec<Refusal>> {
-    /// Keeps a made-up rule from multiplying out without end.
-    const MOST: usize = 1000;
     let mut permissions = Vec::new();
     while after.eat("{") {
-        let [groups, resources, names, urls, verbs] = [
+        let keys = [
             "APIGroups",
             "Resources",
             "ResourceNames",
             "NonResourceURLs",
             "Verbs",
-        ]
-        .map(|key| after.list(key));
-        let names: Vec<_> = names.into_iter().take(MOST).map(str::to_owned).collect();
-        let (groups, resources, names, urls) = (&groups, &resources, &names, &urls);
-        let of_verb = |verb: &'_ &'_ str| {
-            let verb = verb.to_string();
-            let pairs = groups
+        ];
+        let [groups, resources, names, urls, verbs] = keys.map(|key| after.list(key));
+        for verb in &verbs {
+            for (group, text) in groups
                 .iter()
-                .flat_map(|g| resources.iter().map(move |r| (g, r)));
-            let on_urls: Vec<_> = urls
-                .iter()
-                .map(|url| Permission::on_url(&verb, *url))
-                .collect();
-            (pairs.map(move |(group, text)| Permission::on(&verb, matching::resource(group, text))))
-                .flat_map(|permission| permission.for_each_name(names))
-                .chain(on_urls)
-        };
-        permissions.extend(
-            verbs
-                .iter()
-                .take(MOST)
-                .flat_map(of_verb)
-                .take(MOST - permissions.len()),
-        );
+                .flat_map(|g| resources.iter().map(move |r| (g, r)))
+            {
+                let permission = Permission::on(verb, matching::resource(group, text));
+                permissions.extend(permission.for_each_name(&names));
+            }
+            permissions.extend(urls.iter().map(|url| Permission::on_url(verb, url)));
+        }
         after.eat("}");
     }
-    let why = "Whoever writes a role or a binding must hold the rules that it grants.";
-    let demand = |permission| Refusal::Demand(Demand::new(permission).because(why));
+    if permissions.is_empty() {
+        return Some(vec![Refusal::Escalation]);
+    }
+    let demand = |permission| Refusal::Demand(Demand::new(permission).because(DELEGATION));
     Some(permissions.into_iter().map(demand).collect())
 }
 

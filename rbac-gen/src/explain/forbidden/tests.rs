@@ -65,6 +65,10 @@ fn messages() -> Vec<(String, &'static str)> {
             "get secrets tls; list secrets tls; patch x.apps/status; patch x/status; get /metrics",
         ),
         (
+            "is attempting to grant RBAC permissions not currently held:",
+            "escalation",
+        ),
+        (
             r#"clusterroles.rbac.authorization.k8s.io "all" is forbidden: must have cluster-admin privileges to use the aggregationRule"#,
             "escalate clusterroles.rbac.authorization.k8s.io",
         ),
@@ -137,6 +141,7 @@ fn summary(text: &str) -> String {
             let rest: String = place.into_iter().chain(account).collect();
             format!("{}{rest}", demand.permission)
         }
+        Refusal::Escalation => "escalation".to_owned(),
         Refusal::OwnerChange(resource) => format!("owner change on {}", child(resource)),
         Refusal::BlockingOwner(resource) => format!("blocking owner of {}", child(resource)),
         Refusal::Other(text) => text.split(' ').take(4).collect::<Vec<_>>().join(" "),

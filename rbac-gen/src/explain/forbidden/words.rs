@@ -69,7 +69,9 @@ impl<'a> Words<'a> {
     }
 
     /// The values of `key:[a b]`, as Go prints a rule's field. Absent is empty.
-    pub fn list(&mut self, key: &str) -> Vec<&'a str> {
+    pub fn list(&mut self, key: &str) -> Vec<String> {
+        /// The server joins only a rule's verbs. More of anything else would multiply out.
+        const MOST: usize = 16;
         let mut next = *self;
         next.eat(",");
         if !(next.eat(key) && next.eat(":[")) {
@@ -78,7 +80,11 @@ impl<'a> Words<'a> {
         let end = next.0.find(['[', ']']).unwrap_or(next.0.len());
         self.0 = &next.0[end..];
         self.eat("]");
-        next.0[..end].split(' ').collect()
+        next.0[..end]
+            .split(' ')
+            .take(MOST)
+            .map(str::to_owned)
+            .collect()
     }
 }
 
