@@ -206,3 +206,22 @@ fn a_packaged_copy_is_left_alone() -> Result<()> {
     assert!(!operator.path("role.yaml").exists());
     Ok(())
 }
+
+#[test]
+fn another_platform_does_not_need_linuxs_dependencies() -> Result<()> {
+    let operator = Operator::new("platform", "write_in_tree")?;
+    // Only the settings enable it, so this build lacks it as a build on macOS would.
+    let linux_only = "features = ['absent']
+        [target.'cfg(target_os = \"linux\")'.dependencies]
+        absent = { version = '1', registry = 'shelf', optional = true }";
+    operator.write("Cargo.toml", &(operator.read("Cargo.toml")? + linux_only))?;
+    let script = operator.read("build.rs")?;
+    let succeeds_on = |target: &str| -> Result<bool> {
+        let pretend = format!("{{ unsafe {{ std::env::set_var(\"TARGET\", {target:?}) }};");
+        operator.write("build.rs", &script.replacen('{', &pretend, 1))?;
+        Ok(operator.cargo("build")?.succeeded)
+    };
+    assert!(!succeeds_on("x86_64-unknown-linux-gnu")?);
+    assert!(succeeds_on("aarch64-apple-darwin")?);
+    Ok(())
+}

@@ -35,6 +35,8 @@ impl BuildScript {
         let directory = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
         let mut generator = Generator::new(directory.join("Cargo.toml"));
         generator.options.offline = true;
+        // Cargo downloads only what the platform being built needs.
+        generator.options.fallback_target = env::var("TARGET").ok();
         generator
             .options
             .packages

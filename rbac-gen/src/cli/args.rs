@@ -205,6 +205,7 @@ impl Cli {
             no_default_features: code.no_default_features,
             offline: code.offline || code.frozen,
             locked: code.locked || code.frozen,
+            fallback_target: None,
             name: roles.name.clone(),
             format: self.output.format,
             outputs: self.output.outputs.clone(),

@@ -13,22 +13,24 @@ use rbac_syntax::Position;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Evidence {
     Nothing,
-    /// A comment counts for every binary that compiles its file, so it says little.
+    /// A comment counts for every binary that compiles its file.
     Comment,
+    /// An attribute on a type also counts for a binary that only prints its schema.
+    Attribute,
     Requests,
 }
 
 pub(super) fn evidence(trace: &Trace) -> Evidence {
-    let positions = || trace.markers.iter().map(|marker| marker.position);
-    let has_attribute = positions().any(|it| it.is_some_and(|it| it != Position::Settings));
     let is_cut_short = trace.diagnostics.iter().any(|it| it.code.is_unresolved());
-    if !trace.requests.is_empty() || !trace.gaps.is_empty() || has_attribute || is_cut_short {
-        Evidence::Requests
-    } else if positions().any(|it| it.is_none()) {
-        Evidence::Comment
-    } else {
-        Evidence::Nothing
+    if !trace.requests.is_empty() || !trace.gaps.is_empty() || is_cut_short {
+        return Evidence::Requests;
     }
+    let markers = trace.markers.iter().map(|marker| match marker.position {
+        None => Evidence::Comment,
+        Some(Position::Settings) => Evidence::Nothing,
+        Some(_) => Evidence::Attribute,
+    });
+    markers.max().unwrap_or(Evidence::Nothing)
 }
 
 /// Traces every build, and keeps the only one that makes requests.

@@ -7,9 +7,10 @@ use super::{
     locate::Locator,
     manifest::{Dependency, Manifest},
 };
+use crate::paths;
 use std::{
     collections::{BTreeMap, BTreeSet},
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
 /// An index into [`Build::crates`].
@@ -197,13 +198,15 @@ impl Layout {
 /// How well a declaration fits a package of its name, for when there are two. The origin counts
 /// for less than the version, since `[patch]` changes it.
 fn fit(declared: &Dependency, resolved: &Package) -> (bool, bool) {
-    let same = |a: &Path, b: &Path| a.canonicalize().ok() == b.canonicalize().ok();
     let version = declared
         .version
         .as_ref()
         .is_none_or(|it| it.matches(&resolved.version));
     let origin = match &resolved.origin {
-        Origin::Path(directory) => declared.path.as_ref().is_some_and(|it| same(it, directory)),
+        Origin::Path(directory) => declared
+            .path
+            .as_ref()
+            .is_some_and(|it| paths::are_same(it, directory)),
         Origin::Git(_) => declared.is_git,
         Origin::CratesIo | Origin::OtherRegistry => declared.path.is_none() && !declared.is_git,
     };

@@ -16,6 +16,7 @@ pub(crate) struct Cargo {
     pub manifest: PathBuf,
     /// The user's own target folder.
     pub target_directory: PathBuf,
+    pub(super) fallback_target: Option<String>,
     offline: bool,
     locked: bool,
     /// The toolchain that stands in for a pinned one that is not installed.
@@ -39,6 +40,7 @@ impl Cargo {
     pub(super) fn new(options: &Options) -> Result<Self, Diagnostic> {
         Ok(Self {
             manifest: find_manifest(options.manifest_path.as_deref())?,
+            fallback_target: options.fallback_target.clone(),
             offline: options.offline,
             locked: options.locked,
             ..Self::default()
@@ -127,7 +129,11 @@ pub(super) fn query(command: &mut Command) -> Result<String, Diagnostic> {
     } else {
         said.to_owned()
     };
-    Err(Diagnostic::new(Code::Cargo, format!("`cargo {subcommand}` failed")).note(said))
+    let error = Diagnostic::new(Code::Cargo, format!("`cargo {subcommand}` failed"));
+    Err(match said.contains("offline") {
+        true => error.note(said).help("run `cargo fetch` once while online"),
+        false => error.note(said),
+    })
 }
 
 fn default_toolchain() -> Option<String> {

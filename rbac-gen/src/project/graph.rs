@@ -44,9 +44,18 @@ pub(super) enum Origin {
 
 impl Graph {
     pub fn query(invocation: &Invocation) -> Result<Self, Diagnostic> {
-        let mut command = invocation.command("tree");
-        command.args(["--edges=normal", "--prefix=depth", "--target", TARGET]);
-        Self::parse(&cargo::query(command.arg("--format=|{f}|{lib}|{p}"))?).map_err(|line| {
+        let ask = |target: &str| {
+            let mut command = invocation.command("tree");
+            command.args(["--edges=normal", "--prefix=depth", "--target", target]);
+            cargo::query(command.arg("--format=|{f}|{lib}|{p}"))
+        };
+        let fallback = invocation
+            .cargo
+            .fallback_target
+            .as_deref()
+            .filter(|it| *it != TARGET);
+        let tree = ask(TARGET).or_else(|error| fallback.map_or(Err(error), ask))?;
+        Self::parse(&tree).map_err(|line| {
             Diagnostic::new(
                 Code::Cargo,
                 format!("cannot read `{line}`, which `cargo tree` printed"),

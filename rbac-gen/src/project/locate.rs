@@ -43,9 +43,10 @@ impl Locator {
         let sources = || configured_sources(invocation.cargo.directory());
         let mut found = match &package.origin {
             Origin::Path(directory) => return Ok(directory.clone()),
-            Origin::Git(commit) => or_else(checked_out(package, commit), || {
-                vendored(package, &sources())
-            }),
+            Origin::Git(commit) => match checked_out(package, commit) {
+                none if none.is_empty() => vendored(package, &sources()),
+                checkouts => checkouts,
+            },
             Origin::CratesIo => from_crates_io(package, &sources()),
             Origin::OtherRegistry => {
                 let mut unpacked = unpacked(package);
@@ -230,8 +231,4 @@ fn folders(parent: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 
 fn name_of(path: &Path) -> std::borrow::Cow<'_, str> {
     path.file_name().unwrap_or_default().to_string_lossy()
-}
-
-fn or_else(first: Vec<PathBuf>, second: impl FnOnce() -> Vec<PathBuf>) -> Vec<PathBuf> {
-    if first.is_empty() { second() } else { first }
 }

@@ -17,6 +17,8 @@ pub(crate) struct Options {
     pub no_default_features: bool,
     pub offline: bool,
     pub locked: bool,
+    /// The platform to take dependencies from when Linux's are not at hand.
+    pub fallback_target: Option<String>,
     pub name: Option<String>,
     pub format: Option<Format>,
     pub outputs: Vec<PathBuf>,

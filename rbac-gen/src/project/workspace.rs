@@ -1,7 +1,10 @@
 //! The workspace's members and their targets.
 
 use super::{Options, cargo::Cargo};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::{
+    diagnostic::{Code, Diagnostic},
+    paths,
+};
 use serde::Deserialize;
 use std::{collections::BTreeMap, path::PathBuf};
 
@@ -87,7 +90,7 @@ impl Workspace {
         }
         let is_default = |member: &&Member| match &self.default_members {
             Some(ids) => ids.contains(&member.id),
-            None => member.manifest_path == self.cargo.manifest,
+            None => paths::are_same(&member.manifest_path, &self.cargo.manifest),
         };
         let defaults: Vec<_> = self.members.iter().filter(is_default).collect();
         let can_run = defaults.iter().any(|member| member.bins().next().is_some());
@@ -102,7 +105,7 @@ impl Workspace {
 
     /// Whether cargo was pointed at the workspace, as opposed to one member of it.
     pub(super) fn is_at_root(&self) -> bool {
-        self.cargo.directory().canonicalize().ok() == self.root.canonicalize().ok()
+        paths::are_same(self.cargo.directory(), &self.root)
     }
 
     fn member(&self, spec: &str) -> Result<&Member, Diagnostic> {

@@ -73,6 +73,18 @@ fn a_named_binary_is_read_alone_and_several_share_a_role() {
 }
 
 #[test]
+fn a_marked_type_does_not_make_a_client_of_the_binary_that_prints_it() {
+    let library =
+        "#[derive(rbac_derive::Rbac, Debug)]\n#[rbac(\"secrets\", list)]\npub struct Spec;";
+    let print = "println!(\"{:?}\", operator::Spec);";
+    Project::new(&program(&(get("Pod") + print)))
+        .file("src/lib.rs", library)
+        .file("src/bin/crdgen.rs", program(print))
+        .run(&[])
+        .grants(&["get pods", "list secrets"]);
+}
+
+#[test]
 fn finding_nothing_is_an_error() {
     let project = Project::new(&program(""));
     project
