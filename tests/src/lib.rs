@@ -1,6 +1,7 @@
 //! Support for the tests in `tests/`: the workspace's binaries, and a real Kubernetes control plane.
 
 mod audit;
+mod cases;
 mod objects;
 mod plane;
 mod process;
@@ -8,6 +9,7 @@ mod programs;
 mod wait;
 
 pub use audit::{Audit, Request};
+pub use cases::{Case, rbac_gen};
 pub use objects::{documents, object};
 pub use plane::ControlPlane;
 pub use process::Process;
