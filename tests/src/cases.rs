@@ -1,6 +1,6 @@
 //! The small programs in `tests/cases`, and running the command on them.
 
-use crate::{binary, cargo, root};
+use crate::{binary, root};
 use anyhow::{Context, Result, ensure};
 use std::{
     collections::BTreeSet,
@@ -56,9 +56,6 @@ impl Case {
 /// The `rbac-gen` command in `package`, with one target folder for all, so that kube builds once.
 pub fn rbac_gen(package: &Path) -> Result<Command> {
     let mut command = Command::new(binary("rbac-gen")?);
-    for (name, _) in cargo().get_envs() {
-        command.env_remove(name);
-    }
     command
         .current_dir(package)
         .env("CARGO_TARGET_DIR", root().join("target/cases"));

@@ -7,6 +7,7 @@ use crate::{
 use cargo_config2::Config;
 use serde_json::Value;
 use std::{
+    env,
     path::{Path, PathBuf},
     process::Stdio,
 };
@@ -43,6 +44,16 @@ pub(super) fn compile(build: &Build, quiet: bool) -> Result<PathBuf, Diagnostic>
         .env("CARGO_BUILD_BUILD_DIR", &folder)
         .env("CARGO_ENCODED_RUSTFLAGS", flags)
         .stderr(Stdio::inherit());
+    // Under `cargo run` these describe the caller, and ring's build script reruns when they change.
+    for (name, _) in env::vars_os() {
+        let prefixes = ["CARGO_PKG_", "CARGO_MANIFEST_"];
+        if prefixes
+            .iter()
+            .any(|it| name.to_string_lossy().starts_with(it))
+        {
+            cargo.env_remove(name);
+        }
+    }
     let output = cargo
         .output()
         .map_err(|error| failure(format!("cannot run cargo: {error}")))?;
