@@ -1,6 +1,6 @@
 //! Requests whose namespace or name matters to the role.
 
-use crate::rules::named;
+use crate::rules::{named, settings};
 use anyhow::{Context, Result};
 use futures::TryStreamExt;
 use k8s_openapi::{
@@ -58,7 +58,7 @@ pub async fn create_for_node(client: Client) -> Result<()> {
 #[rbac(names("settings"))]
 pub async fn by_name(client: Client) -> Result<()> {
     let maps = Api::<ConfigMap>::default_namespaced(client);
-    let patch = Patch::Apply(ConfigMap::default());
+    let patch = Patch::Apply(settings());
     maps.patch("settings", &PatchParams::apply("probe"), &patch)
         .await?;
     let filled = |map: Option<&ConfigMap>| map.is_some_and(|map| map.data.is_some());
@@ -70,12 +70,8 @@ pub async fn by_name(client: Client) -> Result<()> {
 
 #[rbac(names("settings"))]
 pub async fn post_by_name(client: Client) -> Result<()> {
-    let map = ConfigMap {
-        metadata: named("settings"),
-        ..Default::default()
-    };
     let maps = Api::<ConfigMap>::default_namespaced(client);
-    maps.create(&PostParams::default(), &map).await?;
+    maps.create(&PostParams::default(), &settings()).await?;
     Ok(())
 }
 

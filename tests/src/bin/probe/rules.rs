@@ -14,7 +14,6 @@ use k8s_openapi::{
 use kube::{
     Api, Client, Resource,
     api::{AttachParams, ObjectMeta, Patch, PatchParams, PostParams},
-    client::UpgradeConnectionError::ProtocolSwitch,
     runtime::{
         events::{Event, EventType, Recorder},
         watcher,
@@ -71,7 +70,7 @@ pub async fn create_child(client: Client) -> Result<()> {
 }
 
 pub async fn server_side_apply(client: Client) -> Result<()> {
-    let patch = Patch::Apply(ConfigMap::default());
+    let patch = Patch::Apply(settings());
     let maps = Api::<ConfigMap>::default_namespaced(client);
     maps.patch("settings", &PatchParams::apply("probe"), &patch)
         .await?;
@@ -118,7 +117,7 @@ pub async fn websocket(client: Client) -> Result<()> {
 /// The pod is on no node, so a request that passes authorization ends in a 400.
 fn authorized(error: Option<kube::Error>) -> Result<()> {
     match error {
-        Some(kube::Error::UpgradeConnection(ProtocolSwitch(status))) if status == 400 => Ok(()),
+        Some(kube::Error::Api(status)) if status.code == 400 => Ok(()),
         other => bail!("expected a 400, got {other:?}"),
     }
 }
@@ -174,6 +173,13 @@ pub async fn signer(client: Client) -> Result<()> {
     let patch = Patch::Merge(json!({ "spec": spec, "status": { "conditions": conditions } }));
     requests.patch_status("client", &params, &patch).await?;
     Ok(())
+}
+
+pub fn settings() -> ConfigMap {
+    ConfigMap {
+        metadata: named("settings"),
+        ..Default::default()
+    }
 }
 
 pub fn named(name: &str) -> ObjectMeta {
