@@ -3,6 +3,7 @@
 
 mod support;
 
+use serde_json::Value;
 use std::{fs, process::Stdio};
 use support::{Outcome, Project, get, permissions, program};
 
@@ -139,6 +140,33 @@ fn identities_that_share_a_file_never_drop_each_other() {
     };
     assert_eq!(filled(&["--identity", "a"]), 1);
     assert_eq!(filled(&[]), 2);
+}
+
+#[test]
+fn a_shared_file_has_one_document_for_each_identity_in_every_format() {
+    let project = stale()
+        .0
+        .manifest("identities = [{ name = 'a' }, { name = 'b' }]");
+    for format in ["yaml", "olm", "json"] {
+        project.run(&["--format", format, "-o", format]).exits(0);
+        project
+            .run(&["--format", format, "-o", format, "--check"])
+            .exits(0);
+    }
+    let documents = |format| {
+        serde_saphyr::from_multiple::<Value>(&project.read(format))
+            .unwrap()
+            .len()
+    };
+    assert_eq!([documents("yaml"), documents("olm")], [2, 2]);
+    let json = project.read("json");
+    assert_eq!(
+        serde_json::Deserializer::from_str(&json)
+            .into_iter::<Value>()
+            .flatten()
+            .count(),
+        2
+    );
 }
 
 #[test]

@@ -51,7 +51,7 @@ pub(crate) fn prepare(run: &Run, force: bool) -> Result<Vec<Update>, Vec<Diagnos
             Ok(texts) => indices
                 .iter()
                 .zip(texts)
-                .for_each(|(&index, text)| updates[index].add(text)),
+                .for_each(|(&index, text)| updates[index].add(&text, analysis.identity.format)),
             Err(more) => errors.extend(more),
         }
     }
@@ -183,11 +183,14 @@ impl Update {
         }
     }
 
-    fn add(&mut self, text: String) {
+    fn add(&mut self, text: &str, format: Format) {
         if self.in_place {
             self.new.clear();
+        } else if format == Format::Olm && !self.new.is_empty() {
+            // Unlike manifests, these are bare keys, which would collide in one document.
+            self.new += "---\n";
         }
-        self.new += &text;
+        self.new += text;
     }
 
     /// Whether the file must be written. Line endings do not count, since git may convert them.
