@@ -46,7 +46,9 @@ pub(super) fn is_generated(text: &str) -> bool {
     struct Signed {
         generator: String,
     }
-    serde_json::from_str(text).is_ok_and(|it: Signed| it.generator == GENERATOR)
+    // Identities that share a file each add a document.
+    let mut documents = serde_json::Deserializer::from_str(text).into_iter();
+    documents.all(|it| it.is_ok_and(|it: Signed| it.generator == GENERATOR))
 }
 
 #[derive(Serialize)]
