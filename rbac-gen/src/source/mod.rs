@@ -1,24 +1,39 @@
 //! Reads Rust source into the tracer's own representation.
+//!
+//! [`Sources`] parses files. A [`Program`] collects their items for one build, resolves names, and
+//! lowers signatures and bodies when they are first asked for.
 
-use std::path::{Path, PathBuf};
+mod attributes;
+mod body;
+mod collect;
+mod derives;
+mod external;
+mod files;
+mod item;
+mod lower;
+mod macro_rules;
+mod marker;
+mod modules;
+mod name;
+mod nesting;
+mod program;
+mod resolve;
+mod signature;
+mod ty;
+mod types;
+
+pub(crate) use attributes::Assumed;
+pub(crate) use body::*;
+pub(crate) use files::Sources;
+pub(crate) use lower::field_name;
+pub(crate) use marker::{Marker, Target};
+pub(crate) use name::{Name, intern, is_capitalised, position_name};
+pub(crate) use program::*;
+pub(crate) use signature::{Bound, Header, Signature};
+pub(crate) use ty::{Head, Ty};
 
 /// The stack that the thread which owns [`Sources`] needs, since syntax is recursive.
 pub(crate) const STACK_BYTES: usize = 1 << 30;
 
-/// The files parsed so far, shared by every trace of a run. It is not `Send`.
-pub(crate) struct Sources {}
-
-impl Sources {
-    /// Files are named relative to `workspace` in messages.
-    pub fn new(_workspace: &Path) -> Self {
-        Self {}
-    }
-
-    /// Parses a crate's files ahead of need, to use the time that cargo takes.
-    pub fn preload(&mut self, _root: &Path) {}
-
-    /// Every file that was read.
-    pub fn paths(&self) -> Vec<PathBuf> {
-        Vec::new()
-    }
-}
+pub(crate) type Map<K, V> = rustc_hash::FxHashMap<K, V>;
+pub(crate) type Set<T> = rustc_hash::FxHashSet<T>;

@@ -1,0 +1,465 @@
+//! Enters items into their modules.
+
+use super::{
+    Adt, Alias, Author, Field, Function, Impl, ModuleId, Name, Owner, Program, Role, Trait,
+    attributes::{named, nested},
+    item::{FunctionSyntax, Item, Many},
+    macro_rules::{Expansion, MacroRules},
+    name::{last_name, name, position_name},
+    resolve::{Import, Namespace, Res, Visibility},
+};
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
+use std::rc::Rc;
+use syn::{Meta, spanned::Spanned};
+
+/// Attributes known not to run the function that they sit on.
+const PASSIVE: &[&str] = &[
+    "rbac",
+    "main",
+    "instrument",
+    "async_trait",
+    "async_recursion",
+    "automock",
+    "path",
+    "builder",
+    "cached",
+    "debug_handler",
+    "framed",
+    "trace",
+    "skip",
+    "no_mangle",
+    "autometrics",
+];
+
+pub(super) struct Collector<'a> {
+    pub program: &'a mut Program,
+    /// Invocations whose macro is named by a path, which resolves only once the crate is collected.
+    waiting: Vec<(ModuleId, Option<Owner>, Rc<syn::ItemMacro>, usize)>,
+    depth: usize,
+}
+
+impl Collector<'_> {
+    pub fn run(program: &mut Program, collect: impl FnOnce(&mut Collector)) {
+        let mut collector = Collector {
+            program,
+            waiting: Vec::new(),
+            depth: 0,
+        };
+        collect(&mut collector);
+        while !collector.waiting.is_empty() {
+            for (module, owner, item, depth) in std::mem::take(&mut collector.waiting) {
+                collector.depth = depth;
+                let rules = collector.program.resolve_macro(module, &item.mac.path);
+                collector.invocation(module, owner, &item.mac, rules);
+            }
+            // What was expanded may shadow a name that was resolved on the way.
+            collector.program.cache.names.clear();
+        }
+    }
+
+    pub fn items(&mut self, module: ModuleId, owner: Option<Owner>, items: &[Item]) {
+        for item in items {
+            let consulted = self.program.assumed.consulted;
+            if let Some(attrs) = self
+                .program
+                .attributes(self.program[module].krate, item.attrs())
+            {
+                self.item(
+                    module,
+                    owner,
+                    item,
+                    attrs,
+                    consulted != self.program.assumed.consulted,
+                );
+            }
+        }
+    }
+
+    fn item(
+        &mut self,
+        module: ModuleId,
+        owner: Option<Owner>,
+        item: &Item,
+        attrs: Vec<Meta>,
+        assumed: bool,
+    ) {
+        match item {
+            Item::Module(syntax, inline) => {
+                let child = self.program.add_module(module, Some(name(&syntax.ident)));
+                self.define(
+                    module,
+                    name(&syntax.ident),
+                    Namespace::Type,
+                    Res::Module(child),
+                    &syntax.vis,
+                );
+                let known =
+                    |meta: &Meta| matches!(last_name(meta.path()), "path" | "macro_use" | "skip");
+                self.program[child].incomplete = !attrs.iter().all(known);
+                self.module(child, &syntax.ident, inline.as_deref(), &attrs, assumed);
+            }
+            Item::Impl(syntax, items) => {
+                let id = Impl {
+                    module,
+                    functions: Vec::new(),
+                    syntax: syntax.clone(),
+                    attrs,
+                }
+                .add_to(self.program);
+                self.items(module, Some(Owner::Impl(id)), items);
+            }
+            Item::Trait(syntax, items) => {
+                let id = Trait {
+                    name: name(&syntax.ident),
+                    module,
+                    syntax: syntax.clone(),
+                }
+                .add_to(self.program);
+                self.define(
+                    module,
+                    name(&syntax.ident),
+                    Namespace::Type,
+                    Res::Trait(id),
+                    &syntax.vis,
+                );
+                self.items(module, Some(Owner::Trait(id)), items);
+            }
+            Item::Function(syntax) => self.function(module, owner, syntax, attrs),
+            Item::Alias(syntax) => {
+                let id = Alias {
+                    owner,
+                    module,
+                    syntax: syntax.clone(),
+                }
+                .add_to(self.program);
+                match owner {
+                    Some(_) => self
+                        .program
+                        .associated_types
+                        .entry(name(&syntax.ident))
+                        .or_default()
+                        .push(id),
+                    None => self.define(
+                        module,
+                        name(&syntax.ident),
+                        Namespace::Type,
+                        Res::Alias(id),
+                        &syntax.vis,
+                    ),
+                }
+            }
+            Item::Macro(item) => match (
+                &item.ident,
+                self.program.textual_macro(module, &item.mac.path),
+            ) {
+                (Some(ident), _) => self.macro_definition(module, name(ident), &item.mac, &attrs),
+                (None, Some(rules)) => self.invocation(module, owner, &item.mac, Some(rules)),
+                (None, None) => self.waiting.push((module, owner, item.clone(), self.depth)),
+            },
+            Item::Other(item) => self.other(module, item, attrs),
+        }
+    }
+
+    fn other(&mut self, module: ModuleId, item: &syn::Item, attrs: Vec<Meta>) {
+        match item {
+            syn::Item::Struct(it) => {
+                let (fields, generics) =
+                    (self.fields(module, None, &it.fields), it.generics.clone());
+                let adt = Adt {
+                    name: name(&it.ident),
+                    module,
+                    role: Role::Plain,
+                    fields,
+                    variants: Vec::new(),
+                    generics,
+                    attrs,
+                };
+                let id = self.adt(adt, &it.vis);
+                if !matches!(it.fields, syn::Fields::Named(_)) {
+                    self.define(
+                        module,
+                        name(&it.ident),
+                        Namespace::Value,
+                        Res::Adt(id),
+                        &it.vis,
+                    );
+                }
+            }
+            syn::Item::Enum(it) => {
+                let fields = it
+                    .variants
+                    .iter()
+                    .flat_map(|v| self.fields(module, Some(name(&v.ident)), &v.fields))
+                    .collect();
+                let (variants, generics) = (
+                    it.variants.iter().map(|v| name(&v.ident)).collect(),
+                    it.generics.clone(),
+                );
+                self.adt(
+                    Adt {
+                        name: name(&it.ident),
+                        module,
+                        role: Role::Plain,
+                        fields,
+                        variants,
+                        generics,
+                        attrs,
+                    },
+                    &it.vis,
+                );
+            }
+            syn::Item::Use(it) => self.import(module, &it.tree, &mut Vec::new(), it),
+            syn::Item::ExternCrate(it) => {
+                let original = name(&it.ident);
+                let import = Import {
+                    path: vec![original],
+                    absolute: true,
+                    visibility: Visibility::of(&it.vis).max(Visibility::Crate),
+                };
+                let alias = it
+                    .rename
+                    .as_ref()
+                    .map_or(original, |(_, alias)| name(alias));
+                self.program[module]
+                    .imports
+                    .entry(alias)
+                    .or_default()
+                    .push(Rc::new(import));
+                let krate = self.program[module].krate;
+                if let (Some(_), Some(krate)) = (
+                    named(&attrs, "macro_use").next(),
+                    self.program.crates.get_mut(&krate),
+                ) {
+                    krate.macro_crates.push(original);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn define(
+        &mut self,
+        module: ModuleId,
+        name: Name,
+        namespace: Namespace,
+        res: Res,
+        vis: &syn::Visibility,
+    ) {
+        self.program[module]
+            .names
+            .insert((name, namespace), (res, Visibility::of(vis)));
+    }
+
+    fn function(
+        &mut self,
+        module: ModuleId,
+        owner: Option<Owner>,
+        syntax: &Rc<FunctionSyntax>,
+        attrs: Vec<Meta>,
+    ) {
+        let name = name(&syntax.ident);
+        let is_root = self.program.author(module) == Author::User
+            && !attrs
+                .iter()
+                .all(|meta| PASSIVE.contains(&last_name(meta.path())));
+        let aliases: Vec<_> = named(&attrs, "also")
+            .flat_map(nested)
+            .map(|alias| last_name(alias.path()))
+            .collect();
+        let id = Function {
+            name,
+            module,
+            owner,
+            syntax: syntax.clone(),
+            attrs,
+        }
+        .add_to(self.program);
+        if is_root {
+            self.program.roots.push(id);
+        }
+        if let Some(Owner::Impl(owner)) = owner {
+            self.program[owner].functions.push(id);
+        }
+        for name in aliases.into_iter().chain([name]) {
+            match owner {
+                Some(_) => self.program.members.entry(name).or_default().push(id),
+                None => self.define(
+                    module,
+                    name,
+                    Namespace::Value,
+                    Res::Function(id),
+                    &syntax.vis,
+                ),
+            }
+        }
+    }
+
+    fn fields(
+        &mut self,
+        module: ModuleId,
+        variant: Option<Name>,
+        fields: &syn::Fields,
+    ) -> Vec<Field> {
+        let krate = self.program[module].krate;
+        let compiled = fields
+            .iter()
+            .filter_map(|field| Some((field, self.program.attributes(krate, &field.attrs)?)));
+        let field = |(index, (field, attrs)): (usize, (&syn::Field, _))| {
+            let name = field
+                .ident
+                .as_ref()
+                .map_or_else(|| position_name(index), name);
+            Field {
+                variant,
+                name,
+                ty: field.ty.clone(),
+                attrs,
+            }
+        };
+        compiled.enumerate().map(field).collect()
+    }
+
+    fn import(
+        &mut self,
+        module: ModuleId,
+        tree: &syn::UseTree,
+        prefix: &mut Vec<Name>,
+        item: &syn::ItemUse,
+    ) {
+        let import = |path| {
+            Rc::new(Import {
+                path,
+                absolute: item.leading_colon.is_some(),
+                visibility: Visibility::of(&item.vis),
+            })
+        };
+        let (ident, alias) = match tree {
+            syn::UseTree::Path(tree) => {
+                prefix.push(name(&tree.ident));
+                self.import(module, &tree.tree, prefix, item);
+                prefix.pop();
+                return;
+            }
+            syn::UseTree::Group(group) => {
+                return group
+                    .items
+                    .iter()
+                    .for_each(|tree| self.import(module, tree, prefix, item));
+            }
+            syn::UseTree::Glob(_) => {
+                return self.program[module].globs.push(import(prefix.clone()));
+            }
+            syn::UseTree::Name(tree) => (name(&tree.ident), None),
+            syn::UseTree::Rename(tree) => (name(&tree.ident), Some(name(&tree.rename))),
+        };
+        let mut path = prefix.clone();
+        if ident != "self" || path.is_empty() {
+            path.push(ident);
+        }
+        let alias = alias.or(path.last().copied()).unwrap_or(ident);
+        self.program[module]
+            .imports
+            .entry(alias)
+            .or_default()
+            .push(import(path));
+    }
+
+    fn macro_definition(&mut self, module: ModuleId, name: Name, mac: &syn::Macro, attrs: &[Meta]) {
+        let krate = self.program[module].krate;
+        let rules = Rc::new(MacroRules::parse(name, krate, mac));
+        self.program[module]
+            .macros
+            .entry(name)
+            .or_default()
+            .push(rules.clone());
+        let Some(krate) = self.program.crates.get_mut(&krate) else {
+            return;
+        };
+        krate.macros.insert(name, rules.clone());
+        let root = krate.root;
+        if named(attrs, "macro_export").next().is_some() {
+            self.program[root].names.insert(
+                (name, Namespace::Macro),
+                (Res::Macro(rules), Visibility::Public),
+            );
+        }
+    }
+
+    fn invocation(
+        &mut self,
+        module: ModuleId,
+        owner: Option<Owner>,
+        mac: &syn::Macro,
+        rules: Option<Rc<MacroRules>>,
+    ) {
+        let tokens = match (rules, last_name(&mac.path)) {
+            (Some(rules), _) => match self.program.expand(&rules, mac, self.depth) {
+                Expansion::Tokens(tokens) => Some(tokens),
+                Expansion::NoMatch => None,
+                Expansion::TooLarge => return,
+            },
+            (None, "include") => self.program.include(module, mac, self.depth),
+            (None, "cfg_if") => Some(self.program.chosen_branch(module, mac)),
+            (None, "lazy_static") => Some(without_ref(mac.tokens.clone())),
+            (None, _) => Some(mac.tokens.clone()).filter(|tokens| !tokens.is_empty()),
+        };
+        let items = tokens.and_then(|tokens| match owner {
+            None => syn::parse2::<Many<syn::Item>>(tokens)
+                .map(|many| Item::all(many.0))
+                .ok(),
+            Some(Owner::Impl(_)) => syn::parse2::<Many<syn::ImplItem>>(tokens)
+                .map(|many| Item::all(many.0))
+                .ok(),
+            Some(Owner::Trait(_)) => syn::parse2::<Many<syn::TraitItem>>(tokens)
+                .map(|many| Item::all(many.0))
+                .ok(),
+        });
+        let items: Vec<Item> = match items {
+            Some(items) => items,
+            None => return self.unreadable_invocation(module, mac),
+        };
+        self.depth += 1;
+        self.items(module, owner, &items);
+        self.depth -= 1;
+    }
+
+    /// Such a macro may define anything, and may run whatever it names.
+    fn unreadable_invocation(&mut self, module: ModuleId, mac: &syn::Macro) {
+        self.program[module].incomplete = true;
+        if self.program.author(module) != Author::User || last_name(&mac.path) == "include" {
+            return;
+        }
+        let ident = syn::Ident::new("_macro", mac.path.span());
+        let call = syn::Expr::Macro(syn::ExprMacro {
+            attrs: Vec::new(),
+            mac: mac.clone(),
+        });
+        if let Item::Function(syntax) = Item::constant(
+            Vec::new(),
+            syn::Visibility::Inherited,
+            ident,
+            syn::parse_quote!(_),
+            Some(call),
+        ) {
+            let name = super::intern(&format!("{}!", last_name(&mac.path)));
+            let id = Function {
+                name,
+                module,
+                owner: None,
+                syntax,
+                attrs: Vec::new(),
+            }
+            .add_to(self.program);
+            self.program.roots.push(id);
+        }
+    }
+}
+
+/// Turns `lazy_static!`'s `static ref` into `static`.
+fn without_ref(tokens: TokenStream) -> TokenStream {
+    let kept = tokens
+        .into_iter()
+        .filter(|token| !matches!(token, TokenTree::Ident(word) if word == "ref"));
+    kept.map(TokenTree::into_token_stream).collect()
+}

@@ -1,0 +1,331 @@
+//! Lowers expressions.
+
+use super::{Lowering, member_name};
+use crate::source::{Expr, ExprId, MacroSource, Name, Pat, Use, name::name};
+use syn::{BinOp, spanned::Spanned};
+
+/// Methods of futures, some of which options and results have too.
+const COMBINATORS: &[&str] = &[
+    "map",
+    "map_err",
+    "map_ok",
+    "and_then",
+    "or_else",
+    "then",
+    "inspect",
+    "inspect_err",
+    "unwrap_or_else",
+    "flatten",
+    "boxed",
+    "fuse",
+    "instrument",
+    "in_current_span",
+    "err_into",
+];
+
+/// Methods that no future has.
+const NOT_ON_FUTURES: &[&str] = &[
+    "unwrap",
+    "expect",
+    "unwrap_or",
+    "unwrap_or_default",
+    "ok",
+    "ok_or",
+    "ok_or_else",
+    "or",
+    "cloned",
+    "copied",
+    "clone",
+    "filter",
+    "map_or",
+    "map_or_else",
+    "context",
+    "iter",
+    "into_iter",
+    "len",
+    "send",
+    "header",
+    "json",
+    "query",
+    "body",
+    "bearer_auth",
+    "to_string",
+    "to_owned",
+    "transpose",
+];
+
+/// The attributes of an expression, which the parser puts on its leftmost operand.
+pub(super) fn attributes(expr: &syn::Expr) -> &[syn::Attribute] {
+    macro_rules! own {
+        ($($variant:ident)+) => {
+            match expr { $(syn::Expr::$variant(it) => &it.attrs[..],)+ _ => &[] }
+        };
+    }
+    let own = own!(Array Assign Async Await Binary Block Break Call Cast Closure Const Continue Field ForLoop Group If Index
+        Let Lit Loop Macro Match MethodCall Paren Path Range Reference Repeat Return Struct Try TryBlock Tuple Unary Unsafe While Yield);
+    match expr {
+        _ if !own.is_empty() => own,
+        syn::Expr::Assign(syn::ExprAssign { left, .. })
+        | syn::Expr::Binary(syn::ExprBinary { left, .. })
+        | syn::Expr::Cast(syn::ExprCast { expr: left, .. }) => attributes(left),
+        _ => own,
+    }
+}
+
+fn label(label: Option<&syn::Lifetime>) -> Name {
+    label.map_or("", |label| name(&label.ident))
+}
+
+impl Lowering<'_> {
+    pub(super) fn expr(&mut self, expr: &syn::Expr) -> ExprId {
+        let lowered = match expr {
+            syn::Expr::Paren(syn::ExprParen { expr, .. })
+            | syn::Expr::Group(syn::ExprGroup { expr, .. }) => return self.expr(expr),
+            syn::Expr::Reference(it) if it.mutability.is_none() => return self.expr(&it.expr),
+            syn::Expr::Unary(it) if matches!(it.op, syn::UnOp::Deref(_)) => {
+                return self.expr(&it.expr);
+            }
+            syn::Expr::Block(it) if it.label.is_none() => return self.block(&it.block.stmts),
+            syn::Expr::Unsafe(syn::ExprUnsafe { block, .. })
+            | syn::Expr::Const(syn::ExprConst { block, .. }) => return self.block(&block.stmts),
+            syn::Expr::Macro(it) => return self.invocation(&it.mac),
+            syn::Expr::Closure(it) => return self.closure(it),
+            syn::Expr::Path(it) => self.path(it),
+            syn::Expr::Lit(it) => match &it.lit {
+                syn::Lit::Str(text) => Expr::Text(text.value().into()),
+                syn::Lit::Bool(flag) => Expr::Bool(flag.value),
+                _ => Expr::Other(Vec::new()),
+            },
+            syn::Expr::Call(it) => Expr::Call {
+                callee: self.expr(&it.func),
+                args: self.exprs(&it.args),
+            },
+            syn::Expr::MethodCall(it) => self.method(it),
+            syn::Expr::Field(it) => Expr::Field(
+                self.operand(&it.base, Use::NotFuture),
+                member_name(&it.member),
+            ),
+            syn::Expr::Index(it) => {
+                Expr::Index(self.operand(&it.expr, Use::NotFuture), self.expr(&it.index))
+            }
+            syn::Expr::Tuple(it) => Expr::Tuple(self.exprs(&it.elems)),
+            syn::Expr::Array(it) => Expr::List(self.exprs(&it.elems)),
+            syn::Expr::Repeat(it) => self.repeat(&it.expr, &it.len),
+            syn::Expr::Struct(it) => self.record(it),
+            syn::Expr::Reference(it) => Expr::BorrowMut(self.expr(&it.expr)),
+            syn::Expr::RawAddr(it) => Expr::BorrowMut(self.expr(&it.expr)),
+            syn::Expr::Await(it) => Expr::Await(self.operand(&it.base, Use::Awaited)),
+            syn::Expr::Try(it) => Expr::Try(self.operand(&it.expr, Use::NotFuture)),
+            syn::Expr::Cast(it) => Expr::Cast(
+                self.expr(&it.expr),
+                self.program.lower_type(&it.ty, &mut self.scope),
+            ),
+            syn::Expr::Assign(it) => Expr::Assign(self.expr(&it.left), self.expr(&it.right)),
+            syn::Expr::Unary(it) => Expr::Other(vec![self.operand(&it.expr, Use::NotFuture)]),
+            syn::Expr::Binary(it) => self.binary(it),
+            syn::Expr::Range(it) => {
+                let ends = self.exprs(it.start.iter().chain(&it.end).map(|end| &**end));
+                Expr::List(vec![self.add(Expr::Other(ends))])
+            }
+            syn::Expr::Let(it) => {
+                let value = self.expr(&it.expr);
+                return self.binding(&it.pat, Some(value));
+            }
+            syn::Expr::Async(it) => Expr::Async(self.block(&it.block.stmts)),
+            syn::Expr::Continue(_) | syn::Expr::Infer(_) => return self.nothing(),
+            syn::Expr::Return(syn::ExprReturn { expr, .. })
+            | syn::Expr::Yield(syn::ExprYield { expr, .. }) => {
+                Expr::Return(self.optional(expr.as_deref()))
+            }
+            syn::Expr::Break(it) => {
+                Expr::Break(label(it.label.as_ref()), self.optional(it.expr.as_deref()))
+            }
+            syn::Expr::If(_)
+            | syn::Expr::Match(_)
+            | syn::Expr::Block(_)
+            | syn::Expr::Loop(_)
+            | syn::Expr::While(_)
+            | syn::Expr::ForLoop(_) => self.control_flow(expr),
+            other => {
+                let args = self.salvage(quote::ToTokens::to_token_stream(other));
+                Expr::Macro {
+                    name: "unknown syntax",
+                    args,
+                    source: MacroSource::Unknown,
+                    at: self.at(other.span()),
+                }
+            }
+        };
+        self.add(lowered)
+    }
+
+    fn control_flow(&mut self, expr: &syn::Expr) -> Expr {
+        let label =
+            |written: &Option<syn::Label>| label(written.as_ref().map(|written| &written.name));
+        match expr {
+            syn::Expr::If(it) => {
+                let then = self.guarded(&it.cond, &it.then_branch);
+                let otherwise = it
+                    .else_branch
+                    .as_ref()
+                    .map(|(_, otherwise)| self.expr(otherwise));
+                Expr::Either([then].into_iter().chain(otherwise).collect())
+            }
+            syn::Expr::Match(it) => {
+                let value = self.expr(&it.expr);
+                let arms: Vec<_> = it.arms.iter().filter_map(|arm| self.arm(arm)).collect();
+                if arms.iter().any(|(pat, _)| matches!(pat, Pat::Record(..))) {
+                    self.used(value, Use::NotFuture);
+                }
+                Expr::Match(value, arms)
+            }
+            syn::Expr::Block(it) => Expr::Loop {
+                label: label(&it.label),
+                over: None,
+                body: self.block(&it.block.stmts),
+            },
+            syn::Expr::Loop(it) => Expr::Loop {
+                label: label(&it.label),
+                over: None,
+                body: self.block(&it.body.stmts),
+            },
+            syn::Expr::While(it) => Expr::Loop {
+                label: label(&it.label),
+                over: None,
+                body: self.guarded(&it.cond, &it.body),
+            },
+            syn::Expr::ForLoop(it) => {
+                let items = self.operand(&it.expr, Use::NotFuture);
+                self.scoped(|this| Expr::Loop {
+                    label: label(&it.label),
+                    over: Some((this.pattern(&it.pat), items)),
+                    body: this.block(&it.body.stmts),
+                })
+            }
+            other => Expr::Other(vec![self.expr(other)]),
+        }
+    }
+
+    fn arm(&mut self, arm: &syn::Arm) -> Option<(Pat, ExprId)> {
+        let attrs = self.attributes(&arm.attrs, arm)?;
+        Some(self.scoped(|this| {
+            let pat = this.pattern(&arm.pat);
+            (
+                pat,
+                this.marked(
+                    &attrs,
+                    rbac_syntax::Position::Statement,
+                    || Some(arm.span()),
+                    |this| this.expr(&arm.body),
+                ),
+            )
+        }))
+    }
+
+    /// A block that sees what its condition binds.
+    fn guarded(&mut self, condition: &syn::Expr, block: &syn::Block) -> ExprId {
+        let (condition, block) =
+            self.scoped(|this| (this.expr(condition), this.block(&block.stmts)));
+        self.add(Expr::Block(vec![condition], Some(block)))
+    }
+
+    fn optional(&mut self, expr: Option<&syn::Expr>) -> ExprId {
+        match expr {
+            Some(expr) => self.expr(expr),
+            None => self.nothing(),
+        }
+    }
+
+    pub(super) fn exprs<'e>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'e syn::Expr>,
+    ) -> Vec<ExprId> {
+        exprs
+            .into_iter()
+            .filter_map(|expr| {
+                self.attributes(attributes(expr), expr)
+                    .map(|_| self.expr(expr))
+            })
+            .collect()
+    }
+
+    pub(super) fn repeat(&mut self, element: &syn::Expr, length: &syn::Expr) -> Expr {
+        let (length, element) = (self.expr(length), self.expr(element));
+        let list = self.add(Expr::List(vec![element]));
+        Expr::Block(vec![length], Some(list))
+    }
+
+    pub(super) fn operand(&mut self, expr: &syn::Expr, how: Use) -> ExprId {
+        let id = self.expr(expr);
+        self.used(id, how);
+        id
+    }
+
+    /// Notes how a result is used, which a combinator passes on to its receiver.
+    pub(super) fn used(&mut self, mut id: ExprId, how: Use) {
+        while self.body.uses[id] == Use::Other {
+            self.body.uses[id] = how;
+            match &self.body.exprs[id] {
+                Expr::Method { name, args, .. } if COMBINATORS.contains(name) => id = args[0],
+                _ => break,
+            }
+        }
+    }
+
+    fn method(&mut self, call: &syn::ExprMethodCall) -> Expr {
+        let name = name(&call.method);
+        let mut args = vec![self.expr(&call.receiver)];
+        if NOT_ON_FUTURES.contains(&name) || name.starts_with("is_") || name.starts_with("as_") {
+            self.used(args[0], Use::NotFuture);
+        }
+        args.extend(self.exprs(&call.args));
+        let types = call.turbofish.as_ref().map_or_else(Vec::new, |types| {
+            self.program.lower_turbofish(types, &mut self.scope)
+        });
+        Expr::Method {
+            name,
+            types,
+            args,
+            at: self.at(call.method.span()),
+        }
+    }
+
+    fn record(&mut self, record: &syn::ExprStruct) -> Expr {
+        let shape = self.shape(record.qself.as_ref(), &record.path);
+        let field = |field: &syn::FieldValue| {
+            self.attributes(&field.attrs, field)
+                .map(|_| (member_name(&field.member), self.expr(&field.expr)))
+        };
+        let fields = record.fields.iter().filter_map(field).collect();
+        let rest = record.rest.as_ref().map(|rest| self.expr(rest));
+        let at = self.at(record
+            .path
+            .segments
+            .last()
+            .map_or_else(|| record.span(), |last| last.ident.span()));
+        Expr::Record {
+            shape,
+            fields,
+            rest,
+            at,
+        }
+    }
+
+    fn binary(&mut self, binary: &syn::ExprBinary) -> Expr {
+        let (left, right) = (
+            self.operand(&binary.left, Use::NotFuture),
+            self.operand(&binary.right, Use::NotFuture),
+        );
+        match binary.op {
+            BinOp::Add(_) => Expr::Concat(vec![left, right]),
+            BinOp::AddAssign(_)
+            | BinOp::BitAndAssign(_)
+            | BinOp::BitOrAssign(_)
+            | BinOp::BitXorAssign(_) => Expr::Update(left, vec![right]),
+            BinOp::And(_) | BinOp::Or(_) => {
+                Expr::Other(vec![left, self.add(Expr::Either(vec![right]))])
+            }
+            _ => Expr::Other(vec![left, right]),
+        }
+    }
+}

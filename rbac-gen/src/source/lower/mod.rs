@@ -1,0 +1,315 @@
+//! Lowers a function's syntax to a [`Body`].
+
+mod expr;
+mod json;
+mod macros;
+mod path;
+mod pattern;
+
+use super::{
+    At, Body, Expr, ExprId, FunctionId, LocalId, Name, Owner, Pat, Program, Use,
+    collect::Collector,
+    item::{Declaration, Item},
+    name::name,
+    types::Scope,
+};
+pub(crate) use json::field_name;
+use proc_macro2::Span;
+use rbac_syntax::Position;
+use std::rc::Rc;
+use syn::spanned::Spanned;
+
+struct Lowering<'a> {
+    program: &'a mut Program,
+    scope: Scope,
+    body: Body,
+    /// The locals in scope, innermost last, each with the macro that wrote its name.
+    locals: Vec<(Name, Option<usize>, LocalId)>,
+    /// The macros being expanded, outermost first: the invocation and the definition.
+    macros: Vec<(Span, Span)>,
+}
+
+impl Program {
+    pub(crate) fn body(&mut self, function: FunctionId) -> Rc<Body> {
+        if let Some(body) = self.cache.bodies.get(&function) {
+            return body.clone();
+        }
+        let scope = self.signature(function).scope.clone();
+        self.load_imports(scope.module);
+        let lowering = Lowering {
+            program: self,
+            scope,
+            body: Body::default(),
+            locals: Vec::new(),
+            macros: Vec::new(),
+        };
+        let body = Rc::new(lowering.function(function));
+        self.cache.bodies.insert(function, body.clone());
+        body
+    }
+}
+
+impl Lowering<'_> {
+    fn function(mut self, function: FunctionId) -> Body {
+        let syntax = self.program[function].syntax.clone();
+        if let Declaration::Function(sig) = &syntax.declaration {
+            for input in self.program.compiled_inputs(sig, self.scope.module) {
+                let pat = match input {
+                    syn::FnArg::Receiver(it) => {
+                        Pat::Bind(self.declare("self", it.self_token.span, it.mutability.is_some()))
+                    }
+                    syn::FnArg::Typed(it) => self.pattern(&it.pat),
+                };
+                self.body.params.push(pat);
+            }
+        }
+        let mut attrs = self.program[function].attrs.clone();
+        if let Some(Owner::Impl(owner)) = self.program[function].owner {
+            attrs.extend(self.program[owner].attrs.iter().cloned());
+        }
+        let extent = || {
+            syntax
+                .body
+                .as_ref()
+                .map(|block| block.brace_token.span.join())
+        };
+        self.body.root = self.marked(&attrs, Position::Function, extent, |this| {
+            match &syntax.body {
+                Some(block) => this.block(&block.stmts),
+                None => this.nothing(),
+            }
+        });
+        self.body
+    }
+
+    fn add(&mut self, expr: Expr) -> ExprId {
+        self.body.exprs.push(expr);
+        self.body.uses.push(Use::Other);
+        self.body.exprs.len() - 1
+    }
+
+    fn nothing(&mut self) -> ExprId {
+        self.add(Expr::Block(Vec::new(), None))
+    }
+
+    fn at(&self, name: Span) -> At {
+        At {
+            name,
+            invocation: self.macros.first().map(|(invocation, _)| *invocation),
+        }
+    }
+
+    fn scoped<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let (locals, module) = (self.locals.len(), self.scope.module);
+        let lowered = lower(self);
+        self.locals.truncate(locals);
+        self.scope.module = module;
+        lowered
+    }
+
+    /// Hygiene: the macro being expanded whose definition holds this token.
+    fn written_by(&self, span: Span) -> Option<usize> {
+        let holds = |(_, definition): &(Span, Span)| {
+            definition.start() <= span.start()
+                && span.end() <= definition.end()
+                && definition.file() == span.file()
+        };
+        self.macros.iter().position(holds)
+    }
+
+    fn declare(&mut self, name: Name, span: Span, mutable: bool) -> LocalId {
+        self.body.locals.push(mutable);
+        self.locals
+            .push((name, self.written_by(span), self.body.locals.len() - 1));
+        self.body.locals.len() - 1
+    }
+
+    fn local(&self, name: Name, span: Span) -> Option<LocalId> {
+        let mut same_name = self
+            .locals
+            .iter()
+            .rev()
+            .filter(|(declared, ..)| *declared == name)
+            .peekable();
+        same_name.peek()?;
+        let writer = self.written_by(span);
+        // A macro defined in a function also sees that function's locals.
+        same_name
+            .clone()
+            .find(|local| local.1 == writer)
+            .or_else(|| same_name.find(|local| local.1 <= writer))
+            .map(|local| local.2)
+    }
+
+    /// The attributes in force on some code, or `None` if `cfg` removes it.
+    fn attributes(
+        &mut self,
+        attrs: &[syn::Attribute],
+        code: &impl Spanned,
+    ) -> Option<Vec<syn::Meta>> {
+        let active = self
+            .program
+            .attributes(self.program[self.scope.module].krate, attrs);
+        if active.is_none() {
+            self.body.reading.removed.push(code.span());
+        }
+        active
+    }
+
+    fn marked(
+        &mut self,
+        attrs: &[syn::Meta],
+        position: Position,
+        extent: impl Fn() -> Option<Span>,
+        lower: impl FnOnce(&mut Self) -> ExprId,
+    ) -> ExprId {
+        let invocation = self.macros.first().map(|(invocation, _)| *invocation);
+        let markers = self.program.markers(
+            attrs,
+            position,
+            || invocation.or_else(&extent),
+            &mut self.scope,
+        );
+        let first = self.body.exprs.len();
+        let inner = lower(self);
+        if markers.iter().any(|marker| marker.says.ignore.is_some()) {
+            self.body.ignored.push(first..self.body.exprs.len());
+        }
+        if markers.is_empty() {
+            inner
+        } else {
+            self.add(Expr::Marked(markers, inner))
+        }
+    }
+
+    fn block(&mut self, stmts: &[syn::Stmt]) -> ExprId {
+        self.scoped(|this| this.statements(stmts))
+    }
+
+    /// Lowers statements, leaving what they declare in scope.
+    fn statements(&mut self, stmts: &[syn::Stmt]) -> ExprId {
+        self.nested_items(stmts);
+        let (mut lowered, mut tail) = (Vec::new(), None);
+        for stmt in stmts {
+            let (attrs, has_value) = match stmt {
+                syn::Stmt::Item(_) => continue,
+                syn::Stmt::Local(local) => (&local.attrs[..], false),
+                syn::Stmt::Expr(expr, semi) => (expr::attributes(expr), semi.is_none()),
+                syn::Stmt::Macro(it) => (&it.attrs[..], it.semi_token.is_none()),
+            };
+            let Some(attrs) = self.attributes(attrs, stmt) else {
+                continue;
+            };
+            lowered.extend(tail.take());
+            let id = self.marked(
+                &attrs,
+                Position::Statement,
+                || Some(stmt.span()),
+                |this| this.statement(stmt),
+            );
+            if has_value {
+                tail = Some(id)
+            } else {
+                lowered.push(id)
+            }
+        }
+        self.add(Expr::Block(lowered, tail))
+    }
+
+    fn statement(&mut self, stmt: &syn::Stmt) -> ExprId {
+        match stmt {
+            syn::Stmt::Local(local) => {
+                let value = local.init.as_ref().map(|init| self.expr(&init.expr));
+                let otherwise = local.init.as_ref().and_then(|init| init.diverge.as_ref());
+                let otherwise = otherwise
+                    .map(|(_, block)| self.expr(block))
+                    .map(|block| self.add(Expr::Either(vec![block])));
+                let binding = self.binding(&local.pat, value);
+                otherwise.map_or(binding, |otherwise| {
+                    self.add(Expr::Block(vec![otherwise], Some(binding)))
+                })
+            }
+            syn::Stmt::Expr(expr, _) => self.expr(expr),
+            syn::Stmt::Macro(it) => self.invocation(&it.mac),
+            syn::Stmt::Item(_) => self.nothing(),
+        }
+    }
+
+    fn binding(&mut self, pat: &syn::Pat, value: Option<ExprId>) -> ExprId {
+        let pat = self.pattern(pat);
+        if let (Pat::Record(..), Some(value)) = (&pat, value) {
+            self.used(value, Use::NotFuture);
+        }
+        self.add(Expr::Let(pat, value))
+    }
+
+    /// Items in a block get a module of their own, which sees the names around it.
+    fn nested_items(&mut self, stmts: &[syn::Stmt]) {
+        let items = stmts.iter().filter_map(|stmt| match stmt {
+            syn::Stmt::Item(item) => Some(Item::from(item.clone())),
+            _ => None,
+        });
+        let items: Vec<_> = items.collect();
+        if !items.is_empty() {
+            let module = self.program.add_module(self.scope.module, None);
+            Collector::run(self.program, |collector| {
+                collector.items(module, None, &items)
+            });
+            self.program.load_imports(module);
+            self.scope.module = module;
+        }
+    }
+
+    fn closure(&mut self, closure: &syn::ExprClosure) -> ExprId {
+        let (first_expr, first_local) = (self.body.exprs.len(), self.body.locals.len());
+        let (params, mut body) = self.scoped(|this| {
+            let params = closure
+                .inputs
+                .iter()
+                .map(|input| this.pattern(input))
+                .collect();
+            (params, this.expr(&closure.body))
+        });
+        let is_async = closure.asyncness.is_some();
+        if is_async {
+            body = self.add(Expr::Async(body));
+        }
+        let output = match closure.output {
+            syn::ReturnType::Default => super::Ty::Infer,
+            _ => self
+                .program
+                .lower_output(&closure.output, is_async, &mut self.scope),
+        };
+        let outer = |expr: &Expr| match expr {
+            Expr::Local(local) if *local < first_local => Some(*local),
+            _ => None,
+        };
+        let mut captures: Vec<_> = self.body.exprs[first_expr..]
+            .iter()
+            .filter_map(outer)
+            .collect();
+        captures.sort_unstable();
+        captures.dedup();
+        self.add(Expr::Closure {
+            params,
+            output,
+            body,
+            captures,
+        })
+    }
+}
+
+fn member_name(member: &syn::Member) -> Name {
+    match member {
+        syn::Member::Named(ident) => name(ident),
+        syn::Member::Unnamed(index) => super::name::position_name(index.index as usize),
+    }
+}
+
+/// An expression without the invisible groups that macro expansion puts around it.
+pub(super) fn ungrouped(expr: &syn::Expr) -> &syn::Expr {
+    match expr {
+        syn::Expr::Group(group) => ungrouped(&group.expr),
+        other => other,
+    }
+}

@@ -1,0 +1,490 @@
+//! Expands `macro_rules!`, `include!` and `cfg_if!`.
+
+use super::{Author, Map, ModuleId, Name, Program, name::name, nesting};
+use crate::{
+    diagnostic::{Code, Diagnostic},
+    project::CrateId,
+};
+use proc_macro2::{Delimiter, Group, Ident, Spacing, Span, TokenStream, TokenTree};
+use syn::{
+    parse::{ParseStream, Parser},
+    spanned::Spanned,
+};
+
+const MAX_DEPTH: usize = 256;
+/// For one invocation, with all that it invokes.
+const MAX_TOKENS: usize = 500_000;
+/// What each expansion counts for besides its tokens, since finding and parsing it takes time too.
+const EXPANSION_COST: usize = 20;
+
+pub(crate) struct MacroRules {
+    name: Name,
+    krate: CrateId,
+    /// The whole definition.
+    pub(super) span: Span,
+    rules: Vec<(Vec<Piece>, Vec<Piece>)>,
+}
+
+/// A part of a matcher or of a transcriber.
+enum Piece {
+    Token(TokenTree),
+    Group(Delimiter, Span, Vec<Piece>),
+    /// `$name`, with its fragment kind in a matcher.
+    Variable(Ident, Option<Name>),
+    Repeat {
+        pieces: Vec<Piece>,
+        separator: Vec<TokenTree>,
+        at_most_once: bool,
+    },
+}
+
+#[derive(Clone)]
+enum Capture {
+    One(TokenStream),
+    Many(Vec<Captures>),
+}
+
+type Captures = Map<Name, std::rc::Rc<Capture>>;
+
+pub(super) enum Expansion {
+    Tokens(TokenStream),
+    NoMatch,
+    /// A limit was hit, and reported.
+    TooLarge,
+}
+
+fn is_punct(token: &TokenTree, c: char) -> bool {
+    matches!(token, TokenTree::Punct(punct) if punct.as_char() == c)
+}
+
+impl MacroRules {
+    pub(super) fn parse(name: Name, krate: CrateId, mac: &syn::Macro) -> Self {
+        let groups = mac
+            .tokens
+            .clone()
+            .into_iter()
+            .filter_map(|token| match token {
+                TokenTree::Group(group) => Some(group.stream()),
+                _ => None,
+            });
+        let groups: Vec<_> = groups.collect();
+        let rules = groups
+            .chunks_exact(2)
+            .map(|rule| (pieces(&rule[0], true), pieces(&rule[1], false)))
+            .collect();
+        Self {
+            name,
+            krate,
+            span: mac.delimiter.span().join(),
+            rules,
+        }
+    }
+
+    /// The crate that an expanded `$crate` stands for.
+    pub(super) fn defining_crate(name: Name) -> Option<CrateId> {
+        name.strip_prefix("__rbac_gen_crate_")?.parse().ok()
+    }
+
+    fn expand(&self, input: &TokenStream) -> Option<TokenStream> {
+        let input: Vec<_> = input.clone().into_iter().collect();
+        self.rules.iter().find_map(|(matcher, transcriber)| {
+            let mut captures = Captures::default();
+            matches(matcher, &input, &mut captures)?
+                .is_empty()
+                .then(|| self.transcribe(transcriber, &captures))
+        })
+    }
+
+    fn transcribe(&self, pieces: &[Piece], captures: &Captures) -> TokenStream {
+        let mut output = Vec::new();
+        for piece in pieces {
+            match piece {
+                Piece::Token(token) => output.push(token.clone()),
+                Piece::Group(delimiter, span, pieces) => {
+                    output.push(group(*delimiter, *span, self.transcribe(pieces, captures)))
+                }
+                Piece::Variable(ident, _) => {
+                    match captures.get(name(ident)).map(|capture| &**capture) {
+                        Some(Capture::One(tokens)) => output.extend(tokens.clone()),
+                        _ if ident == "crate" => output.push(
+                            Ident::new(&format!("__rbac_gen_crate_{}", self.krate), ident.span())
+                                .into(),
+                        ),
+                        // It belongs to a macro that this one defines.
+                        _ => output.extend([
+                            proc_macro2::Punct::new('$', Spacing::Alone).into(),
+                            TokenTree::from(ident.clone()),
+                        ]),
+                    }
+                }
+                Piece::Repeat {
+                    pieces, separator, ..
+                } => {
+                    for (index, round) in rounds(pieces, captures).iter().enumerate() {
+                        output.extend(separator.iter().filter(|_| index > 0).cloned());
+                        output.extend(self.transcribe(pieces, round));
+                        if output.len() > MAX_TOKENS {
+                            break;
+                        }
+                    }
+                }
+            }
+        }
+        output.into_iter().collect()
+    }
+}
+
+fn group(delimiter: Delimiter, span: Span, tokens: TokenStream) -> TokenTree {
+    let mut group = Group::new(delimiter, tokens);
+    group.set_span(span);
+    group.into()
+}
+
+fn pieces(tokens: &TokenStream, is_matcher: bool) -> Vec<Piece> {
+    let tokens: Vec<_> = tokens.clone().into_iter().collect();
+    let (mut rest, mut all) = (&tokens[..], Vec::new());
+    while let Some(first) = rest.first() {
+        let (piece, length) = match rest {
+            [
+                dollar,
+                TokenTree::Ident(ident),
+                colon,
+                TokenTree::Ident(kind),
+                ..,
+            ] if is_matcher && is_punct(dollar, '$') && is_punct(colon, ':') => {
+                (Piece::Variable(ident.clone(), Some(name(kind))), 4)
+            }
+            [dollar, TokenTree::Ident(ident), ..] if is_punct(dollar, '$') => {
+                (Piece::Variable(ident.clone(), None), 2)
+            }
+            [dollar, TokenTree::Group(inner), after @ ..]
+                if is_punct(dollar, '$') && !after.is_empty() =>
+            {
+                let is_operator =
+                    |token: &TokenTree| ['*', '+', '?'].iter().any(|c| is_punct(token, *c));
+                // In `$(..)+*` the first operator is the separator.
+                let skip = usize::from(
+                    after.len() > 1
+                        && is_operator(&after[0])
+                        && !is_punct(&after[1], '?')
+                        && is_operator(&after[1]),
+                );
+                let at = after
+                    .iter()
+                    .skip(skip)
+                    .position(is_operator)
+                    .map_or(0, |at| at + skip);
+                let (separator, at_most_once) = (after[..at].to_vec(), is_punct(&after[at], '?'));
+                (
+                    Piece::Repeat {
+                        pieces: pieces(&inner.stream(), is_matcher),
+                        separator,
+                        at_most_once,
+                    },
+                    at + 3,
+                )
+            }
+            [TokenTree::Group(inner), ..] => (
+                Piece::Group(
+                    inner.delimiter(),
+                    inner.span(),
+                    pieces(&inner.stream(), is_matcher),
+                ),
+                1,
+            ),
+            _ => (Piece::Token(first.clone()), 1),
+        };
+        all.push(piece);
+        rest = &rest[length..];
+    }
+    all
+}
+
+fn variables(pieces: &[Piece]) -> Vec<Name> {
+    let of = |piece: &Piece| match piece {
+        Piece::Token(_) => Vec::new(),
+        Piece::Variable(ident, _) => vec![name(ident)],
+        Piece::Group(_, _, pieces) | Piece::Repeat { pieces, .. } => variables(pieces),
+    };
+    pieces.iter().flat_map(of).collect()
+}
+
+/// The captures in force in each round of a repetition.
+fn rounds(pieces: &[Piece], captures: &Captures) -> Vec<Captures> {
+    let mut all: Vec<Captures> = Vec::new();
+    for variable in variables(pieces) {
+        if let Some(Capture::Many(each)) = captures.get(variable).map(|capture| &**capture) {
+            all.resize(each.len(), captures.clone());
+            for (round, inner) in all.iter_mut().zip(each) {
+                round.extend(
+                    inner
+                        .get(variable)
+                        .map(|capture| (variable, capture.clone())),
+                );
+            }
+        }
+    }
+    all
+}
+
+fn strip<'a>(token: &TokenTree, input: &'a [TokenTree]) -> Option<&'a [TokenTree]> {
+    let (first, rest) = input.split_first()?;
+    let same = match (token, first) {
+        (TokenTree::Punct(a), TokenTree::Punct(b)) => a.as_char() == b.as_char(),
+        (TokenTree::Ident(a), TokenTree::Ident(b)) => a == b,
+        (TokenTree::Literal(a), TokenTree::Literal(b)) => a.to_string() == b.to_string(),
+        _ => false,
+    };
+    same.then_some(rest)
+}
+
+/// Matches a prefix of `input`, and returns the rest. Like rustc, it never backtracks.
+fn matches<'a>(
+    pieces: &[Piece],
+    mut input: &'a [TokenTree],
+    captures: &mut Captures,
+) -> Option<&'a [TokenTree]> {
+    for piece in pieces {
+        input = match piece {
+            Piece::Token(token) => strip(token, input)?,
+            Piece::Group(delimiter, _, pieces) => match input.split_first()? {
+                (TokenTree::Group(group), rest) if group.delimiter() == *delimiter => {
+                    let inner: Vec<_> = group.stream().into_iter().collect();
+                    matches(pieces, &inner, captures)?
+                        .is_empty()
+                        .then_some(rest)?
+                }
+                _ => return None,
+            },
+            Piece::Variable(ident, kind) => {
+                let kind = (*kind)?;
+                let (taken, rest) = input.split_at_checked(fragment_length(kind, input)?)?;
+                captures.insert(name(ident), Capture::One(fragment(kind, taken)).into());
+                rest
+            }
+            Piece::Repeat {
+                pieces,
+                separator,
+                at_most_once,
+            } => {
+                let mut each = Vec::new();
+                while !(input.is_empty() || *at_most_once && each.len() == 1) {
+                    let mut round = Captures::default();
+                    let start = separator
+                        .iter()
+                        .filter(|_| !each.is_empty())
+                        .try_fold(input, |input, token| strip(token, input));
+                    match start.and_then(|start| matches(pieces, start, &mut round)) {
+                        Some(rest) if rest.len() < input.len() => input = rest,
+                        _ => break,
+                    }
+                    each.push(round);
+                }
+                let many = std::rc::Rc::new(Capture::Many(each));
+                captures.extend(
+                    variables(pieces)
+                        .into_iter()
+                        .map(|variable| (variable, many.clone())),
+                );
+                input
+            }
+        };
+    }
+    Some(input)
+}
+
+/// An expression keeps its precedence wherever it is put.
+fn fragment(kind: Name, tokens: &[TokenTree]) -> TokenStream {
+    let stream = tokens.iter().cloned().collect();
+    match (kind, tokens) {
+        ("expr" | "expr_2021", [first, .., last]) => group(
+            Delimiter::None,
+            first.span().join(last.span()).unwrap_or(first.span()),
+            stream,
+        )
+        .into(),
+        _ => stream,
+    }
+}
+
+pub(super) fn expression_length(input: &[TokenTree]) -> Option<usize> {
+    fragment_length("expr", input)
+}
+
+/// How many tokens a fragment of this kind takes from the start of `input`.
+fn fragment_length(kind: Name, input: &[TokenTree]) -> Option<usize> {
+    let parse: fn(ParseStream) -> syn::Result<()> = match (kind, input) {
+        ("vis", _) => |input| input.parse::<syn::Visibility>().map(drop),
+        ("ident", [TokenTree::Ident(ident), ..]) => return (ident != "_").then_some(1),
+        ("tt" | "lifetime", [quote, _, ..]) if is_punct(quote, '\'') => return Some(2),
+        ("tt", [TokenTree::Punct(a), TokenTree::Punct(b), ..]) if a.spacing() == Spacing::Joint => {
+            let pair = String::from_iter([a.as_char(), b.as_char()]);
+            return Some(
+                1 + usize::from(
+                    [
+                        "::", "=>", "->", "==", "!=", "<=", ">=", "&&", "||", "..", "+=", "-=",
+                    ]
+                    .contains(&&*pair),
+                ),
+            );
+        }
+        ("tt", [_, ..]) => return Some(1),
+        ("expr" | "expr_2021", _) => |input| input.parse::<syn::Expr>().map(drop),
+        ("ty", _) => |input| input.parse::<syn::Type>().map(drop),
+        ("path", _) => |input| input.parse::<syn::Path>().map(drop),
+        ("literal", _) => |input| input.parse::<syn::Lit>().map(drop),
+        ("block", _) => |input| input.parse::<syn::Block>().map(drop),
+        ("item", _) => |input| input.parse::<syn::Item>().map(drop),
+        ("meta", _) => |input| input.parse::<syn::Meta>().map(drop),
+        ("pat", _) => |input| syn::Pat::parse_multi_with_leading_vert(input).map(drop),
+        ("pat_param", _) => |input| syn::Pat::parse_single(input).map(drop),
+        ("stmt", [TokenTree::Ident(word), ..]) if word == "let" => {
+            return Some(
+                input
+                    .iter()
+                    .take_while(|token| !is_punct(token, ';'))
+                    .count(),
+            );
+        }
+        ("stmt", _) => |input| input.parse::<syn::Expr>().map(drop),
+        _ => return None,
+    };
+    // Most fragments end at the next comma. Trying that first keeps long lists linear.
+    let to_comma = input
+        .iter()
+        .position(|token| is_punct(token, ',') || is_punct(token, ';'))
+        .map_or(input.len(), |at| at + 1);
+    [to_comma, input.len()].into_iter().find_map(|end| {
+        let parser = |stream: ParseStream| {
+            parse(stream)?;
+            Ok(stream.parse::<TokenStream>()?.into_iter().count())
+        };
+        end.checked_sub(parser.parse2(input[..end].iter().cloned().collect()).ok()?)
+    })
+}
+
+impl Program {
+    /// Expands an invocation that stands inside `depth` others.
+    pub(super) fn expand(
+        &mut self,
+        rules: &MacroRules,
+        mac: &syn::Macro,
+        depth: usize,
+    ) -> Expansion {
+        if depth == 0 {
+            self.cache.expanded_tokens = 0;
+        } else if self.cache.expanded_tokens > MAX_TOKENS {
+            return Expansion::TooLarge;
+        }
+        let Some(tokens) = rules.expand(&mac.tokens) else {
+            return Expansion::NoMatch;
+        };
+        let cause = match nesting::measure(&tokens, MAX_TOKENS) {
+            _ if depth >= MAX_DEPTH => format!("it invokes macros more than {MAX_DEPTH} deep"),
+            Err((_, cause)) => cause,
+            Ok(count) => {
+                self.cache.expanded_tokens += count + EXPANSION_COST;
+                if self.cache.expanded_tokens <= MAX_TOKENS {
+                    return Expansion::Tokens(tokens);
+                }
+                format!("it produces more than {MAX_TOKENS} tokens")
+            }
+        };
+        self.cache.expanded_tokens = usize::MAX / 2;
+        let problem = Diagnostic::new(
+            Code::Limit,
+            format!("cannot expand macro `{}!`: {cause}", rules.name),
+        );
+        self.diagnostics.push(
+            problem
+                .at(self.locate(mac.path.span()))
+                .note("a request in its expansion would be missed"),
+        );
+        Expansion::TooLarge
+    }
+
+    /// The tokens of an `include!`. One that cannot be read is a warning.
+    pub(super) fn include(
+        &mut self,
+        module: ModuleId,
+        mac: &syn::Macro,
+        depth: usize,
+    ) -> Option<TokenStream> {
+        let location = self.locate(mac.path.span());
+        let tokens = self
+            .included_file(module, mac)
+            .filter(|_| depth < MAX_DEPTH)
+            .and_then(|file| {
+                let tokens = self.sources.lex(&file).ok()?;
+                self.files
+                    .extend((self.author(module) == Author::User).then_some(file));
+                Some(tokens)
+            });
+        if tokens.is_none() && self.author(module) == Author::User {
+            let warning = Diagnostic::new(
+                Code::UnreadableInclude,
+                "cannot read the file that this includes",
+            )
+            .at(location);
+            self.diagnostics.push(warning.help("if it makes requests, grant them with a marker; if it defines resources, name them in the `resources` setting"));
+        }
+        tokens
+    }
+
+    pub(super) fn included_file(
+        &self,
+        module: ModuleId,
+        mac: &syn::Macro,
+    ) -> Option<std::sync::Arc<crate::location::File>> {
+        let (path, including) = (
+            self.constant_text(module, mac.tokens.clone())?,
+            self.locate(mac.path.span()).file,
+        );
+        self.sources.read(&including.path.parent()?.join(path)).ok()
+    }
+
+    /// A string literal, or `concat!`, `stringify!` and the manifest's folder put together.
+    pub(super) fn constant_text(&self, module: ModuleId, tokens: TokenStream) -> Option<String> {
+        let parts = super::attributes::comma_separated(tokens).into_iter();
+        let text = |part| match super::lower::ungrouped(&syn::parse2(part).ok()?) {
+            syn::Expr::Lit(syn::ExprLit {
+                lit: syn::Lit::Str(text),
+                ..
+            }) => Some(text.value()),
+            syn::Expr::Macro(syn::ExprMacro { mac, .. }) => match super::name::last_name(&mac.path)
+            {
+                "concat" => self.constant_text(module, mac.tokens.clone()),
+                "stringify" => Some(mac.tokens.to_string()),
+                "env" if mac.tokens.to_string() == "\"CARGO_MANIFEST_DIR\"" => Some(
+                    self.crates
+                        .get(&self[module].krate)?
+                        .source
+                        .as_ref()?
+                        .manifest_dir
+                        .to_str()?
+                        .to_owned(),
+                ),
+                _ => None,
+            },
+            _ => None,
+        };
+        parts.map(text).collect()
+    }
+
+    /// The branch that `cfg_if!` keeps.
+    pub(super) fn chosen_branch(&mut self, module: ModuleId, mac: &syn::Macro) -> TokenStream {
+        let mut holds = true;
+        for token in mac.tokens.clone() {
+            match token {
+                TokenTree::Group(group) if group.delimiter() == Delimiter::Bracket => {
+                    let condition = syn::parse2::<syn::MetaList>(group.stream());
+                    holds = condition.is_ok_and(|list| self.holds(self[module].krate, list.tokens));
+                }
+                TokenTree::Group(group) if holds => return group.stream(),
+                TokenTree::Group(_) => holds = true,
+                _ => {}
+            }
+        }
+        TokenStream::new()
+    }
+}

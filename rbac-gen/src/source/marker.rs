@@ -1,0 +1,144 @@
+//! Reads `#[rbac(..)]` attributes, with their types resolved.
+
+use super::{AdtId, Author, ModuleId, Program, Ty, attributes::named, types::Scope};
+use crate::{
+    diagnostic::{Code, Diagnostic},
+    location::Location,
+};
+use proc_macro2::Span;
+use rbac_syntax::{Position, Resource};
+use std::rc::Rc;
+use syn::spanned::Spanned;
+
+pub(crate) struct Marker {
+    pub location: Location,
+    pub position: Position,
+    /// The statement or the function body that it sits on.
+    pub extent: Option<Location>,
+    pub says: rbac_syntax::Marker<Target>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Target {
+    /// A type, and how it was written.
+    Type(Ty, String),
+    Named(Resource),
+}
+
+impl Program {
+    pub(super) fn markers(
+        &mut self,
+        attrs: &[syn::Meta],
+        position: Position,
+        extent: impl Fn() -> Option<Span>,
+        scope: &mut Scope,
+    ) -> Vec<Rc<Marker>> {
+        let mut markers = Vec::new();
+        for meta in named(attrs, "rbac") {
+            let Some(list) = meta
+                .require_list()
+                .ok()
+                .filter(|list| !list.tokens.is_empty())
+            else {
+                continue;
+            };
+            let location = self.locate(meta.span());
+            match rbac_syntax::Marker::parse(list.tokens.clone(), position) {
+                Ok(says) => {
+                    let (says, extent) = (
+                        self.lower_marker(&says, scope),
+                        extent().map(|span| self.locate(span)),
+                    );
+                    markers.push(Rc::new(Marker {
+                        location,
+                        position,
+                        extent,
+                        says,
+                    }));
+                }
+                Err(error) if self.author(scope.module) != Author::Model => {
+                    let location = self.sources.locate(error.span()).unwrap_or(location);
+                    self.diagnostics
+                        .push(Diagnostic::new(Code::BadMarker, error.to_string()).at(location));
+                }
+                Err(_) => {}
+            }
+        }
+        markers
+    }
+
+    fn lower_marker(
+        &mut self,
+        says: &rbac_syntax::Marker,
+        scope: &mut Scope,
+    ) -> rbac_syntax::Marker<Target> {
+        says.map_targets(|target| {
+            Some(match target {
+                rbac_syntax::Target::Named(resource) => Target::Named(resource.clone()),
+                rbac_syntax::Target::Type(ty) => {
+                    let written = quote::ToTokens::to_token_stream(ty)
+                        .to_string()
+                        .replace(' ', "");
+                    Target::Type(self.lower_type(ty, scope), written)
+                }
+            })
+        })
+    }
+
+    /// The markers on a type (`None`) and on each of its fields.
+    pub(crate) fn type_markers(&mut self, adt: AdtId) -> Vec<(Option<usize>, Rc<Marker>)> {
+        let on_fields = self[adt]
+            .fields
+            .iter()
+            .enumerate()
+            .map(|(index, field)| (Some(index), &field.attrs));
+        let all = std::iter::once((None, &self[adt].attrs)).chain(on_fields);
+        let marked: Vec<_> = all
+            .filter(|(_, attrs)| named(attrs, "rbac").next().is_some())
+            .map(|(at, attrs)| (at, attrs.clone()))
+            .collect();
+        let mut markers = Vec::new();
+        for (field, attrs) in marked {
+            let position = if field.is_some() {
+                Position::Field
+            } else {
+                Position::Type
+            };
+            let found = self.markers(&attrs, position, || None, &mut self.adt_scope(adt));
+            markers.extend(found.into_iter().map(|marker| (field, marker)));
+        }
+        markers
+    }
+
+    /// A marker from the settings, whose types are named from the binary's root.
+    pub(crate) fn settings_marker(
+        &mut self,
+        text: &str,
+        location: &Location,
+    ) -> Option<Rc<Marker>> {
+        let root: ModuleId = self.crate_root(0);
+        let tokens =
+            text.parse().map_err(syn::Error::from).and_then(
+                |tokens| match super::nesting::measure(&tokens, usize::MAX) {
+                    Ok(_) => Ok(tokens),
+                    Err((span, cause)) => Err(syn::Error::new(span, cause)),
+                },
+            );
+        match tokens.and_then(|tokens| rbac_syntax::Marker::parse(tokens, Position::Settings)) {
+            Ok(says) => {
+                let says = self.lower_marker(&says, &mut Scope::of(root));
+                Some(Rc::new(Marker {
+                    location: location.clone(),
+                    position: Position::Settings,
+                    extent: None,
+                    says,
+                }))
+            }
+            Err(error) => {
+                self.diagnostics
+                    .push(Diagnostic::new(Code::BadMarker, error.to_string()).at(location.clone()));
+                None
+            }
+        }
+    }
+}

@@ -1,0 +1,342 @@
+//! The items of one build.
+
+use super::{
+    Assumed, Body, Header, Map, Name, Signature, Sources, Ty,
+    item::{AliasSyntax, Declaration, FunctionSyntax},
+    macro_rules::MacroRules,
+    modules::Folder,
+    resolve::{Import, Namespace, Res, Visibility},
+};
+use crate::{
+    diagnostic::Diagnostic,
+    location::{File, Location},
+    project::{Build, CrateId, CrateSource},
+};
+use proc_macro2::Span;
+use std::{
+    ops::{Index, IndexMut},
+    rc::Rc,
+    sync::Arc,
+};
+
+/// The items of a binary, of the crates that it uses as far as they have been needed, and of the
+/// model that stands in for kube and the standard library.
+pub(crate) struct Program {
+    pub sources: Sources,
+    pub build: Build,
+    pub assumed: Assumed,
+    pub known: Known,
+    /// Functions that something other than a call may run, such as an attribute macro.
+    pub roots: Vec<FunctionId>,
+    /// The user's own files in this build.
+    pub files: Vec<Arc<File>>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// The functions, constants and types of impls and traits, by name.
+    pub members: Map<Name, Vec<FunctionId>>,
+    pub associated_types: Map<Name, Vec<AliasId>>,
+    pub(super) crates: Map<CrateId, LoadedCrate>,
+    pub(super) items: Items,
+    pub(super) cache: Cache,
+}
+
+pub(super) struct LoadedCrate {
+    pub root: ModuleId,
+    pub source: Option<CrateSource>,
+    /// Every `macro_rules!` in the crate, for `#[macro_use]`.
+    pub macros: Map<Name, Rc<MacroRules>>,
+    /// The crates named by `#[macro_use] extern crate`.
+    pub macro_crates: Vec<Name>,
+}
+
+#[derive(Default)]
+pub(super) struct Cache {
+    pub names: Map<(ModuleId, Name, Namespace), Res>,
+    pub signatures: Map<FunctionId, Rc<Signature>>,
+    pub headers: Map<Owner, Rc<Header>>,
+    pub fields: Map<AdtId, Rc<[Ty]>>,
+    pub bodies: Map<FunctionId, Rc<Body>>,
+    pub aliases: Map<AliasId, Ty>,
+    /// The aliases, and the defaults and macros (`None`), that a type is being expanded through.
+    pub expanding: Vec<Option<AliasId>>,
+    /// The tokens that the outermost macro invocation has produced so far.
+    pub expanded_tokens: usize,
+}
+
+macro_rules! items {
+    ($($field:ident: $item:ident by $id:ident),+) => {
+        #[derive(Default)]
+        pub(super) struct Items { $($field: Vec<$item>),+ }
+        $(
+            #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+            pub(crate) struct $id(usize);
+
+            impl Index<$id> for Program {
+                type Output = $item;
+                fn index(&self, id: $id) -> &$item { &self.items.$field[id.0] }
+            }
+
+            impl IndexMut<$id> for Program {
+                fn index_mut(&mut self, id: $id) -> &mut $item { &mut self.items.$field[id.0] }
+            }
+
+            impl $item {
+                pub(super) fn add_to(self, program: &mut Program) -> $id {
+                    program.items.$field.push(self);
+                    $id(program.items.$field.len() - 1)
+                }
+            }
+        )+
+    };
+}
+
+items! {
+    modules: Module by ModuleId,
+    functions: Function by FunctionId,
+    adts: Adt by AdtId,
+    aliases: Alias by AliasId,
+    traits: Trait by TraitId,
+    impls: Impl by ImplId
+}
+
+#[derive(Default)]
+pub(crate) struct Module {
+    pub krate: CrateId,
+    /// From the crate's name, such as `operator::controller`.
+    pub path: String,
+    pub(super) parent: Option<ModuleId>,
+    /// Whether it holds the items of a block, and so sees its parent's names.
+    pub(super) is_block: bool,
+    pub(super) names: Map<(Name, Namespace), (Res, Visibility)>,
+    pub(super) imports: Map<Name, Vec<Rc<Import>>>,
+    pub(super) globs: Vec<Rc<Import>>,
+    pub(super) macros: Map<Name, Vec<Rc<MacroRules>>>,
+    pub(super) folder: Folder,
+    /// A dependency's file that is parsed only if a name is sought in it.
+    pub(super) deferred: Option<Arc<File>>,
+    /// Whether it may hold items that the source does not show.
+    pub(super) incomplete: bool,
+    pub(super) imports_loaded: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Owner {
+    Impl(ImplId),
+    Trait(TraitId),
+}
+
+pub(crate) struct Function {
+    pub name: Name,
+    pub module: ModuleId,
+    pub owner: Option<Owner>,
+    pub syntax: Rc<FunctionSyntax>,
+    pub attrs: Vec<syn::Meta>,
+}
+
+impl Function {
+    /// The words and strings inside each of the attributes with this name.
+    pub fn attribute(&self, name: &str) -> Option<Vec<proc_macro2::TokenTree>> {
+        let mut found = super::attributes::named(&self.attrs, name).peekable();
+        found.peek()?;
+        Some(
+            found
+                .filter_map(|meta| meta.require_list().ok())
+                .flat_map(|list| list.tokens.clone())
+                .collect(),
+        )
+    }
+
+    pub fn is_constant(&self) -> bool {
+        matches!(self.syntax.declaration, Declaration::Constant(_))
+    }
+}
+
+/// A struct or an enum.
+pub(crate) struct Adt {
+    pub name: Name,
+    pub module: ModuleId,
+    pub role: Role,
+    /// Those of every variant.
+    pub fields: Vec<Field>,
+    pub(super) variants: Vec<Name>,
+    pub(super) generics: syn::Generics,
+    pub(super) attrs: Vec<syn::Meta>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Role {
+    Plain,
+    /// The struct that `#[derive(CustomResource)]` generates.
+    Custom(CustomResource),
+    /// The struct that the derive sits on.
+    SpecOf(AdtId),
+    /// `#[resource(inherit = ..)]`.
+    Inherits(Box<syn::Type>),
+    /// A pointer or a lock, which is erased.
+    Transparent,
+    /// The same resource as its first argument.
+    Wraps,
+    /// A resource whose kind is a value.
+    Dynamic,
+}
+
+#[derive(Clone)]
+pub(crate) struct CustomResource {
+    pub group: String,
+    pub version: String,
+    pub kind: String,
+    pub plural: String,
+    pub namespaced: bool,
+}
+
+pub(crate) struct Field {
+    pub variant: Option<Name>,
+    pub name: Name,
+    pub(super) ty: syn::Type,
+    pub(super) attrs: Vec<syn::Meta>,
+}
+
+pub(crate) struct Alias {
+    pub owner: Option<Owner>,
+    pub(super) module: ModuleId,
+    pub(super) syntax: Rc<AliasSyntax>,
+}
+
+pub(crate) struct Trait {
+    pub name: Name,
+    pub module: ModuleId,
+    pub(super) syntax: Rc<syn::ItemTrait>,
+}
+
+pub(crate) struct Impl {
+    pub module: ModuleId,
+    pub functions: Vec<FunctionId>,
+    pub(super) syntax: Rc<syn::ItemImpl>,
+    pub(super) attrs: Vec<syn::Meta>,
+}
+
+/// The model's items that the tracer names.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Known {
+    pub text: AdtId,
+    pub option: AdtId,
+    pub result: AdtId,
+    pub list: AdtId,
+    pub map: AdtId,
+    pub future: AdtId,
+    pub stream: AdtId,
+    pub json: AdtId,
+    pub metadata: AdtId,
+    pub api: AdtId,
+    pub client: AdtId,
+    pub owner_reference: AdtId,
+    pub finalizer_event: AdtId,
+    pub namespace_scope: AdtId,
+    pub cluster_scope: AdtId,
+    pub resource: TraitId,
+    pub openapi_resource: TraitId,
+    pub from: TraitId,
+    pub try_from: TraitId,
+    pub deref: TraitId,
+}
+
+/// Whose code something is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Author {
+    User,
+    Dependency,
+    Model,
+}
+
+impl Program {
+    /// Reads the binary's crate and the user's other crates that use kube.
+    pub fn load(sources: &Sources, build: &Build, assumed: Assumed) -> Program {
+        let mut program = Program {
+            sources: sources.clone(),
+            build: build.clone(),
+            assumed,
+            known: Known::default(),
+            roots: Vec::new(),
+            files: Vec::new(),
+            diagnostics: Vec::new(),
+            members: Map::default(),
+            associated_types: Map::default(),
+            crates: Map::default(),
+            items: Items::default(),
+            cache: Cache::default(),
+        };
+        program.load_model();
+        for (id, krate) in build.crates.iter().enumerate() {
+            if id == 0 || krate.local && krate.uses_kube {
+                program.crate_root(id);
+            }
+        }
+        program
+    }
+
+    pub(super) fn model_crate(&self) -> CrateId {
+        self.build.crates.len()
+    }
+
+    pub fn author(&self, module: ModuleId) -> Author {
+        match self.build.crates.get(self[module].krate) {
+            Some(krate) if krate.local => Author::User,
+            Some(_) => Author::Dependency,
+            None => Author::Model,
+        }
+    }
+
+    pub fn functions(&self) -> impl Iterator<Item = FunctionId> + use<> {
+        (0..self.items.functions.len()).map(FunctionId)
+    }
+
+    pub fn adts(&self) -> impl Iterator<Item = AdtId> + use<> {
+        (0..self.items.adts.len()).map(AdtId)
+    }
+
+    pub fn traits(&self) -> impl Iterator<Item = TraitId> + use<> {
+        (0..self.items.traits.len()).map(TraitId)
+    }
+
+    pub fn impls(&self) -> impl ExactSizeIterator<Item = ImplId> + use<> {
+        (0..self.items.impls.len()).map(ImplId)
+    }
+
+    pub fn members(&self, name: Name) -> Vec<FunctionId> {
+        self.members.get(name).cloned().unwrap_or_default()
+    }
+
+    /// Where a span lies. One that no file holds is put at the start of the binary.
+    pub fn locate(&self, span: Span) -> Location {
+        self.sources.locate(span).unwrap_or_else(|| {
+            let unread = || {
+                Arc::new(File {
+                    path: "".into(),
+                    name: self.build.name.clone(),
+                    text: String::new(),
+                })
+            };
+            Location {
+                file: self.files.first().cloned().unwrap_or_else(unread),
+                range: 0..0,
+            }
+        })
+    }
+
+    /// A function as messages name it, such as `reconcile` or `Cache::cleanup`.
+    pub fn label(&self, function: FunctionId) -> String {
+        let Function { name, owner, .. } = &self[function];
+        let owner = match owner {
+            Some(Owner::Trait(id)) => Some(self[*id].name),
+            Some(Owner::Impl(id)) => match &*self[*id].syntax.self_ty {
+                syn::Type::Path(ty) => Some(super::name::last_name(&ty.path)),
+                _ => None,
+            },
+            None => None,
+        };
+        owner.map_or_else(|| (*name).to_owned(), |owner| format!("{owner}::{name}"))
+    }
+
+    pub fn adt_path(&self, adt: AdtId) -> String {
+        format!("{}::{}", self[self[adt].module].path, self[adt].name)
+    }
+}

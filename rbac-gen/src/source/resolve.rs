@@ -1,0 +1,592 @@
+//! Resolves paths through modules, imports and globs.
+
+use super::{
+    AdtId, AliasId, FunctionId, ModuleId, Name, Program, Set, TraitId, external::External, intern,
+    macro_rules::MacroRules, name::name,
+};
+use std::rc::Rc;
+
+/// What a path names.
+#[derive(Clone)]
+pub(super) enum Res {
+    Module(ModuleId),
+    Adt(AdtId),
+    Variant(AdtId, Name),
+    /// The builder that a derive generates for a type.
+    Builder(AdtId),
+    Builtin(usize),
+    Alias(AliasId),
+    Trait(TraitId),
+    Function(FunctionId),
+    Macro(Rc<MacroRules>),
+    /// Something in a crate that is not read.
+    External(External),
+    /// Nothing that the source shows.
+    Missing(Name),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Namespace {
+    Type,
+    Value,
+    Macro,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Visibility {
+    Module,
+    Parent,
+    Crate,
+    Public,
+}
+
+impl Visibility {
+    pub fn of(vis: &syn::Visibility) -> Self {
+        match vis {
+            syn::Visibility::Public(_) => Self::Public,
+            syn::Visibility::Restricted(to) if to.path.is_ident("super") => Self::Parent,
+            syn::Visibility::Restricted(to) if !to.path.is_ident("self") => Self::Crate,
+            _ => Self::Module,
+        }
+    }
+}
+
+pub(super) struct Import {
+    pub path: Vec<Name>,
+    pub absolute: bool,
+    pub visibility: Visibility,
+}
+
+/// The state of one lookup.
+#[derive(Default)]
+struct Search {
+    /// The imports being followed, which may not lead back to themselves.
+    following: Vec<*const Import>,
+    /// A glob of an external module, which may supply any name.
+    external_glob: Option<External>,
+    incomplete: bool,
+}
+
+impl Program {
+    /// Resolves as many leading segments as name modules, and returns how many that was. The rest
+    /// are members of a type or a trait.
+    pub(super) fn resolve(
+        &mut self,
+        module: ModuleId,
+        path: &[Name],
+        absolute: bool,
+        namespace: Namespace,
+    ) -> (Res, usize) {
+        self.walk(module, path, absolute, namespace, &mut Search::default())
+    }
+
+    fn walk(
+        &mut self,
+        module: ModuleId,
+        path: &[Name],
+        absolute: bool,
+        namespace: Namespace,
+        search: &mut Search,
+    ) -> (Res, usize) {
+        let namespace_at = |index: usize| {
+            if index + 1 == path.len() {
+                namespace
+            } else {
+                Namespace::Type
+            }
+        };
+        let Some(&first) = path.first() else {
+            return (Res::Missing(""), 0);
+        };
+        let mut res = self.first_segment(module, first, absolute, namespace_at(0), search);
+        for (index, &name) in path.iter().enumerate().skip(1) {
+            res = match res {
+                Res::Module(parent) if name == "super" => self.parent(parent),
+                Res::Module(parent) => {
+                    let found = self.member(
+                        parent,
+                        name,
+                        namespace_at(index),
+                        None,
+                        search,
+                        &mut Set::default(),
+                    );
+                    found.unwrap_or_else(|| self.not_found(parent, name, search))
+                }
+                Res::Adt(adt) if self[adt].variants.contains(&name) => Res::Variant(adt, name),
+                Res::External(external) if !external.is_type() => {
+                    self.external_member(&external, name, namespace_at(index))
+                }
+                Res::Missing(prefix) if !super::name::is_capitalised(path[index - 1]) => {
+                    Res::Missing(intern(&format!("{prefix}::{name}")))
+                }
+                _ => return (res, index),
+            };
+        }
+        (res, path.len())
+    }
+
+    fn first_segment(
+        &mut self,
+        module: ModuleId,
+        name: Name,
+        absolute: bool,
+        namespace: Namespace,
+        search: &mut Search,
+    ) -> Res {
+        let krate = self[module].krate;
+        match name {
+            "crate" => return Res::Module(self.crate_root(krate)),
+            "self" if absolute => return Res::Module(self.crate_root(krate)),
+            "self" => return Res::Module(self.enclosing(module)),
+            "super" => return self.parent(module),
+            "__model" => return Res::Module(self.crate_root(self.model_crate())),
+            _ => {}
+        }
+        if let Some(krate) = MacroRules::defining_crate(name) {
+            return Res::Module(self.crate_root(krate));
+        }
+        if absolute && let Some(res) = self.dependency(krate, name) {
+            return res;
+        }
+        let key = (module, name, namespace);
+        if let Some(res) = self
+            .cache
+            .names
+            .get(&key)
+            .filter(|_| search.following.is_empty())
+        {
+            return res.clone();
+        }
+        let res = self.in_scope(module, name, namespace, search);
+        if search.following.is_empty() {
+            self.cache.names.insert(key, res.clone());
+        }
+        res
+    }
+
+    fn in_scope(
+        &mut self,
+        module: ModuleId,
+        name: Name,
+        namespace: Namespace,
+        search: &mut Search,
+    ) -> Res {
+        let krate = self[module].krate;
+        let is_crate = namespace == Namespace::Type && self.is_dependency(krate, name);
+        let mut scope = Some(module);
+        while let Some(current) = scope {
+            // A glob that supplied a crate's name would make the name ambiguous, so none is searched.
+            let found = match is_crate {
+                true => self.declared(current, name, namespace, None, search),
+                false => self.member(current, name, namespace, None, search, &mut Set::default()),
+            };
+            if let Some(res) = found {
+                return res;
+            }
+            scope = self[current].parent.filter(|_| self[current].is_block);
+        }
+        let outside = match namespace {
+            Namespace::Macro => self.macro_in_scope(module, name, None).map(Res::Macro),
+            _ if is_crate => self.dependency(krate, name),
+            _ => self.prelude(name, namespace),
+        };
+        // `extern crate a as b;` counts in every module, and edition 2015 imports from the root.
+        let root = self.crate_root(krate);
+        let from_root = |program: &mut Self, search: &mut Search| {
+            program
+                .declared(root, name, namespace, None, search)
+                .filter(|res| matches!(res, Res::Module(_) | Res::External(_)))
+        };
+        let is_module = namespace == Namespace::Type && !super::name::is_capitalised(name);
+        let outside = outside.or_else(|| from_root(self, search).filter(|_| is_module));
+        outside.unwrap_or_else(|| self.not_found(module, name, search))
+    }
+
+    fn not_found(&self, module: ModuleId, name: Name, search: &mut Search) -> Res {
+        match search.external_glob.take() {
+            Some(glob) if !search.incomplete => Res::External(glob.child(name)),
+            _ => Res::Missing(intern(&format!("{}::{name}", self[module].path))),
+        }
+    }
+
+    /// What `module` calls `name`. With `viewer`, only if that module may see it.
+    fn member(
+        &mut self,
+        module: ModuleId,
+        name: Name,
+        namespace: Namespace,
+        viewer: Option<ModuleId>,
+        search: &mut Search,
+        visited: &mut Set<ModuleId>,
+    ) -> Option<Res> {
+        if !visited.insert(module) {
+            return None;
+        }
+        if let Some(res) = self.declared(module, name, namespace, viewer, search) {
+            return Some(res);
+        }
+        search.incomplete |= self[module].incomplete;
+        let mut external = None;
+        for glob in self[module].globs.clone() {
+            if !self.can_see(viewer, module, glob.visibility) {
+                continue;
+            }
+            let found = match self.glob_source(module, &glob, search) {
+                Some(Res::Module(source)) => self.member(
+                    source,
+                    name,
+                    namespace,
+                    viewer.or(Some(module)),
+                    search,
+                    visited,
+                ),
+                Some(Res::Adt(adt)) => self[adt]
+                    .variants
+                    .contains(&name)
+                    .then_some(Res::Variant(adt, name)),
+                Some(Res::External(source)) => {
+                    let found = self.external_glob_member(&source, name, namespace);
+                    search.external_glob = Some(source);
+                    // The model is flat, so it claims more names for a glob than the crate does.
+                    if !matches!(found, Some(Res::Builtin(_))) {
+                        external = external.or(found);
+                        continue;
+                    }
+                    found
+                }
+                _ => None,
+            };
+            if found.is_some() {
+                return found;
+            }
+        }
+        external
+    }
+
+    /// What other crates may name in `module`, globs aside.
+    pub(super) fn exported(
+        &mut self,
+        module: ModuleId,
+        name: Name,
+        namespace: Namespace,
+    ) -> Option<Res> {
+        let is_public = |visibility: Visibility| visibility == Visibility::Public;
+        let is_exported = self[module]
+            .names
+            .get(&(name, namespace))
+            .is_some_and(|(_, visibility)| is_public(*visibility))
+            || self[module]
+                .imports
+                .get(name)
+                .is_some_and(|imports| imports.iter().any(|import| is_public(import.visibility)));
+        is_exported
+            .then(|| self.declared(module, name, namespace, None, &mut Search::default()))
+            .flatten()
+    }
+
+    /// Reads the crates that a module imports from: a trait's methods are called without its name.
+    pub(super) fn load_imports(&mut self, module: ModuleId) {
+        if std::mem::replace(&mut self[module].imports_loaded, true) {
+            return;
+        }
+        let imports = self[module].imports.values().flatten();
+        let traits: Vec<_> = imports
+            .filter(|import| {
+                import
+                    .path
+                    .last()
+                    .is_some_and(|last| super::name::is_capitalised(last))
+            })
+            .cloned()
+            .collect();
+        for import in traits {
+            self.follow(module, &import, Namespace::Type, &mut Search::default());
+        }
+        for glob in self[module].globs.clone() {
+            if let Some(Res::Module(source)) =
+                self.glob_source(module, &glob, &mut Search::default())
+            {
+                self.load_imports(source);
+            }
+        }
+    }
+
+    /// An item of `module`, or one that it imports by name.
+    fn declared(
+        &mut self,
+        module: ModuleId,
+        name: Name,
+        namespace: Namespace,
+        viewer: Option<ModuleId>,
+        search: &mut Search,
+    ) -> Option<Res> {
+        self.load_deferred(module, name);
+        if let Some((res, visibility)) = self[module].names.get(&(name, namespace)) {
+            return self
+                .can_see(viewer, module, *visibility)
+                .then(|| res.clone());
+        }
+        let mut doubtful = None;
+        for import in self[module].imports.get(name).cloned().unwrap_or_default() {
+            if !self.can_see(viewer, module, import.visibility) {
+                continue;
+            }
+            match self.follow(module, &import, namespace, search) {
+                // The import may name something in another namespace only.
+                Some(Res::Missing(_)) if self.names_another(module, &import, namespace, search) => {
+                }
+                Some(Res::External(external))
+                    if external.is_macro() && namespace != Namespace::Macro => {}
+                Some(res @ (Res::Missing(_) | Res::External(_))) => doubtful = Some(res),
+                Some(res) => return Some(res),
+                None => {}
+            }
+        }
+        doubtful
+    }
+
+    fn names_another(
+        &mut self,
+        module: ModuleId,
+        import: &Rc<Import>,
+        namespace: Namespace,
+        search: &mut Search,
+    ) -> bool {
+        // One level is enough, and more would try every namespace at every step of a chain.
+        let others = [Namespace::Type, Namespace::Value, Namespace::Macro]
+            .into_iter()
+            .filter(|other| *other != namespace);
+        search.following.len() < 4
+            && others.into_iter().any(|other| {
+                !matches!(
+                    self.follow(module, import, other, search),
+                    None | Some(Res::Missing(_))
+                )
+            })
+    }
+
+    fn follow(
+        &mut self,
+        module: ModuleId,
+        import: &Rc<Import>,
+        namespace: Namespace,
+        search: &mut Search,
+    ) -> Option<Res> {
+        if search.following.contains(&Rc::as_ptr(import)) {
+            return None;
+        }
+        let mut inner = Search {
+            following: std::mem::take(&mut search.following),
+            ..Search::default()
+        };
+        inner.following.push(Rc::as_ptr(import));
+        let (res, used) = self.walk(module, &import.path, import.absolute, namespace, &mut inner);
+        inner.following.pop();
+        search.following = inner.following;
+        match res {
+            _ if used == import.path.len() => Some(res),
+            Res::External(external) => Some(Res::External(external.child(import.path[used]))),
+            _ => None,
+        }
+    }
+
+    /// The module that a glob imports from. It is remembered, or each glob would search all others.
+    fn glob_source(
+        &mut self,
+        module: ModuleId,
+        glob: &Rc<Import>,
+        search: &mut Search,
+    ) -> Option<Res> {
+        let key = (
+            module,
+            intern(&format!("{}::*", glob.path.join("::"))),
+            Namespace::Type,
+        );
+        if let Some(res) = self.cache.names.get(&key) {
+            return Some(res.clone());
+        }
+        self.cache.names.insert(key, Res::Missing(""));
+        let res = self.follow(module, glob, Namespace::Type, search);
+        match &res {
+            None | Some(Res::Missing(_))
+                if !search.following.is_empty() && search.following.len() < 3 =>
+            {
+                self.cache.names.remove(&key)
+            }
+            _ => self
+                .cache
+                .names
+                .insert(key, res.clone().unwrap_or(Res::Missing(""))),
+        };
+        search.incomplete |= matches!(res, Some(Res::Missing(_)));
+        res
+    }
+
+    fn can_see(&self, viewer: Option<ModuleId>, module: ModuleId, visibility: Visibility) -> bool {
+        let Some(viewer) = viewer else { return true };
+        let within = |outer| {
+            std::iter::successors(Some(viewer), |inner| self[*inner].parent)
+                .any(|inner| inner == outer)
+        };
+        match visibility {
+            Visibility::Public => true,
+            Visibility::Crate => self[viewer].krate == self[module].krate,
+            Visibility::Parent => within(self[module].parent.unwrap_or(module)),
+            Visibility::Module => within(module),
+        }
+    }
+
+    /// The named module that holds a block.
+    fn enclosing(&self, mut module: ModuleId) -> ModuleId {
+        while let Some(parent) = self[module].parent.filter(|_| self[module].is_block) {
+            module = parent;
+        }
+        module
+    }
+
+    fn parent(&self, module: ModuleId) -> Res {
+        self[self.enclosing(module)]
+            .parent
+            .map_or(Res::Missing("super"), |parent| {
+                Res::Module(self.enclosing(parent))
+            })
+    }
+
+    /// Whether a trait's methods can be called in `module`.
+    pub(crate) fn trait_in_scope(&mut self, module: ModuleId, id: TraitId) -> bool {
+        let names_it = |res: Res| matches!(res, Res::Trait(found) if found == id);
+        let scopes = std::iter::successors(Some(module), |inner| {
+            self[*inner].parent.filter(|_| self[*inner].is_block)
+        });
+        let renamed: Vec<_> = scopes
+            .flat_map(|scope| {
+                self[scope]
+                    .imports
+                    .values()
+                    .flatten()
+                    .map(move |import| (scope, import.clone()))
+            })
+            .collect();
+        let name = self[id].name;
+        names_it(self.resolve(module, &[name], false, Namespace::Type).0)
+            || renamed
+                .iter()
+                .filter(|(_, import)| import.path.last() == Some(&name))
+                .any(|(scope, import)| {
+                    self.follow(*scope, import, Namespace::Type, &mut Search::default())
+                        .is_some_and(names_it)
+                })
+    }
+
+    /// The `macro_rules!` that an invocation names.
+    pub(super) fn resolve_macro(
+        &mut self,
+        module: ModuleId,
+        path: &syn::Path,
+    ) -> Option<Rc<MacroRules>> {
+        if let Some(rules) = self.textual_macro(module, path) {
+            return Some(rules);
+        }
+        let names: Vec<_> = path
+            .segments
+            .iter()
+            .map(|segment| name(&segment.ident))
+            .collect();
+        match (
+            self.resolve(
+                module,
+                &names,
+                path.leading_colon.is_some(),
+                Namespace::Macro,
+            )
+            .0,
+            &names[..],
+        ) {
+            (Res::Macro(rules), _) => Some(rules),
+            (_, [name]) if !self[module].imports.contains_key(name) => {
+                self.macro_used(module, name)
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn textual_macro(
+        &self,
+        module: ModuleId,
+        path: &syn::Path,
+    ) -> Option<Rc<MacroRules>> {
+        let ident = path.get_ident()?;
+        self.macro_in_scope(module, name(ident), Some(ident.span()))
+    }
+
+    /// The nearest definition. Of several in one module, the last one above the invocation.
+    fn macro_in_scope(
+        &self,
+        module: ModuleId,
+        name: Name,
+        at: Option<proc_macro2::Span>,
+    ) -> Option<Rc<MacroRules>> {
+        let mut scopes = std::iter::successors(Some(module), |inner| self[*inner].parent);
+        let definitions = scopes.find_map(|scope| self[scope].macros.get(name))?;
+        let above = |rules: &&Rc<MacroRules>| {
+            at.is_some_and(|at| rules.span.file() == at.file() && rules.span.start() < at.start())
+        };
+        definitions
+            .iter()
+            .rev()
+            .find(above)
+            .or(definitions.last())
+            .cloned()
+    }
+
+    /// A macro that `#[macro_use]` may have brought from another module or crate.
+    fn macro_used(&mut self, module: ModuleId, name: Name) -> Option<Rc<MacroRules>> {
+        let krate = self[module].krate;
+        let loaded = self.crates.get(&krate)?;
+        let (own, others) = (
+            loaded.macros.get(name).cloned(),
+            loaded.macro_crates.clone(),
+        );
+        own.or_else(|| {
+            others.into_iter().find_map(|other| {
+                match self
+                    .resolve(module, &[other, name], true, Namespace::Macro)
+                    .0
+                {
+                    Res::Macro(rules) => Some(rules),
+                    _ => None,
+                }
+            })
+        })
+    }
+
+    pub(crate) fn main(&mut self) -> Option<FunctionId> {
+        let root = self.crate_root(0);
+        if let (Res::Function(main), _) = self.resolve(root, &["main"], false, Namespace::Value) {
+            Some(main)
+        } else {
+            None
+        }
+    }
+
+    /// The function that `--entry` names: a path from the binary's root, or the end of one path.
+    pub(crate) fn entry_points(&mut self, path: &str) -> Vec<FunctionId> {
+        let names: Vec<_> = path
+            .split("::")
+            .map(|segment| intern(segment.trim()))
+            .collect();
+        let root = self.crate_root(0);
+        if let (Res::Function(function), _) = self.resolve(root, &names, false, Namespace::Value) {
+            return vec![function];
+        }
+        let suffix = format!("::{}", path.trim_start_matches("crate::"));
+        let matches = |id: &FunctionId| {
+            let module = self[*id].module;
+            self.author(module) == super::Author::User
+                && self[*id].syntax.body.is_some()
+                && format!("::{}::{}", self[module].path, self.label(*id)).ends_with(&suffix)
+        };
+        self.functions().filter(matches).collect()
+    }
+}

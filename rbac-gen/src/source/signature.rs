@@ -1,0 +1,275 @@
+//! The signatures of functions, and the headers of impls and traits.
+
+use super::{
+    FunctionId, Head, ModuleId, Name, Owner, Program, TraitId, Ty,
+    item::Declaration,
+    name::{last_name, name},
+    types::Scope,
+};
+use std::rc::Rc;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Bound {
+    Trait {
+        id: TraitId,
+        args: Vec<Ty>,
+        bindings: Vec<(Name, Ty)>,
+    },
+    /// It is called, awaited or iterated like this function, future, stream or list.
+    Shape(Ty),
+    /// `Deref`, `AsRef` or `Borrow`.
+    PointsTo(Ty),
+}
+
+impl Bound {
+    pub fn map(&self, change: &mut impl FnMut(&Ty) -> Ty) -> Bound {
+        match self {
+            Bound::Trait { id, args, bindings } => Bound::Trait {
+                id: *id,
+                args: args.iter().map(&mut *change).collect(),
+                bindings: bindings
+                    .iter()
+                    .map(|(name, ty)| (*name, change(ty)))
+                    .collect(),
+            },
+            Bound::Shape(ty) => Bound::Shape(change(ty)),
+            Bound::PointsTo(ty) => Bound::PointsTo(change(ty)),
+        }
+    }
+}
+
+/// The first line of an impl or a trait. A trait's parameters start with `Self`.
+pub(crate) struct Header {
+    pub generics: usize,
+    pub self_ty: Ty,
+    /// The trait, if it is one that is read or modelled.
+    pub trait_id: Option<TraitId>,
+    pub trait_args: Vec<Ty>,
+    pub is_inherent: bool,
+    pub predicates: Vec<(Ty, Bound)>,
+    scope: Scope,
+}
+
+pub(crate) struct Signature {
+    /// The owner's, the function's own, then one for each `impl Trait` parameter.
+    pub generics: Vec<Name>,
+    /// How many of them are the owner's.
+    pub inherited: usize,
+    pub has_self: bool,
+    pub params: Vec<(Name, Ty)>,
+    pub output: Ty,
+    pub is_async: bool,
+    /// The owner's too.
+    pub predicates: Vec<(Ty, Bound)>,
+    pub(super) scope: Scope,
+}
+
+impl Program {
+    pub(super) fn scope_in(&mut self, owner: Option<Owner>, module: ModuleId) -> Scope {
+        owner.map_or_else(
+            || Scope::of(module),
+            |owner| self.header(owner).scope.clone(),
+        )
+    }
+
+    pub(crate) fn header(&mut self, owner: Owner) -> Rc<Header> {
+        if let Some(header) = self.cache.headers.get(&owner) {
+            return header.clone();
+        }
+        let header = Rc::new(match owner {
+            Owner::Impl(id) => {
+                let (syntax, module) = (self[id].syntax.clone(), self[id].module);
+                self.impl_header(&syntax, Scope::of(module))
+            }
+            Owner::Trait(id) => self.trait_header(id),
+        });
+        self.cache.headers.insert(owner, header.clone());
+        header
+    }
+
+    fn impl_header(&mut self, syntax: &syn::ItemImpl, mut scope: Scope) -> Header {
+        scope.declare(&syntax.generics);
+        let is_inherent = syntax.trait_.is_none();
+        let self_ty = match &*syntax.self_ty {
+            // `Arc::new` is found on `Arc` itself, which is otherwise erased.
+            syn::Type::Path(ty)
+                if is_inherent && self.author(scope.module) == super::Author::Model =>
+            {
+                let args = ty
+                    .path
+                    .segments
+                    .last()
+                    .map(|last| self.lower_arguments(&last.arguments, &mut scope));
+                let (res, _) = self.resolve(
+                    scope.module,
+                    &[last_name(&ty.path)],
+                    false,
+                    super::resolve::Namespace::Type,
+                );
+                scope
+                    .parameter(last_name(&ty.path))
+                    .unwrap_or_else(|| self.type_of(res, args.unwrap_or_default(), false))
+            }
+            ty => self.lower_type(ty, &mut scope),
+        };
+        scope.self_ty = Some(self_ty.clone());
+        let path = syntax.trait_.as_ref().map(|(path, _)| path);
+        let trait_id = path.and_then(|path| self.resolve_trait(path, scope.module));
+        scope
+            .traits
+            .extend(trait_id.map(|id| (self_ty.clone(), id)));
+        let last = path.and_then(|path| path.segments.last());
+        let trait_args = last.map_or_else(Vec::new, |last| {
+            self.lower_arguments(&last.arguments, &mut scope)
+        });
+        let predicates = self.predicates(&syntax.generics, &mut scope);
+        Header {
+            generics: scope.generics.len(),
+            self_ty,
+            trait_id,
+            trait_args,
+            is_inherent,
+            predicates,
+            scope,
+        }
+    }
+
+    fn trait_header(&mut self, id: TraitId) -> Header {
+        let (syntax, self_ty) = (self[id].syntax.clone(), Ty::Param(0));
+        let mut scope = Scope {
+            self_ty: Some(self_ty.clone()),
+            ..Scope::of(self[id].module)
+        };
+        scope.generics.push("Self");
+        scope.declare(&syntax.generics);
+        scope.traits.push((self_ty.clone(), id));
+        let trait_args: Vec<_> = (1..scope.generics.len()).map(Ty::Param).collect();
+        let mut bounds = self.lower_bounds(syntax.supertraits.iter(), &mut scope);
+        bounds.insert(
+            0,
+            Bound::Trait {
+                id,
+                args: trait_args.clone(),
+                bindings: Vec::new(),
+            },
+        );
+        let mut predicates: Vec<_> = bounds
+            .into_iter()
+            .map(|bound| (self_ty.clone(), bound))
+            .collect();
+        predicates.extend(self.predicates(&syntax.generics, &mut scope));
+        Header {
+            generics: scope.generics.len(),
+            self_ty,
+            trait_id: Some(id),
+            trait_args,
+            is_inherent: false,
+            predicates,
+            scope,
+        }
+    }
+
+    fn predicates(&mut self, generics: &syn::Generics, scope: &mut Scope) -> Vec<(Ty, Bound)> {
+        let mut all = Vec::new();
+        let mut add = |program: &mut Self,
+                       scope: &mut Scope,
+                       subject: Ty,
+                       bounds: syn::punctuated::Iter<_>| {
+            for bound in program.lower_bounds(bounds, scope) {
+                if let Bound::Trait { id, .. } = bound {
+                    scope.traits.push((subject.clone(), id));
+                }
+                all.push((subject.clone(), bound));
+            }
+        };
+        for param in generics.type_params() {
+            add(
+                self,
+                scope,
+                scope.parameter(name(&param.ident)).unwrap_or(Ty::Unknown),
+                param.bounds.iter(),
+            );
+        }
+        for predicate in generics
+            .where_clause
+            .iter()
+            .flat_map(|clause| &clause.predicates)
+        {
+            if let syn::WherePredicate::Type(predicate) = predicate {
+                let subject = self.lower_type(&predicate.bounded_ty, scope);
+                add(self, scope, subject, predicate.bounds.iter());
+            }
+        }
+        all
+    }
+
+    pub(crate) fn signature(&mut self, function: FunctionId) -> Rc<Signature> {
+        if let Some(signature) = self.cache.signatures.get(&function) {
+            return signature.clone();
+        }
+        let (owner, syntax) = (self[function].owner, self[function].syntax.clone());
+        let mut scope = self.scope_in(owner, self[function].module);
+        let inherited = scope.generics.len();
+        let mut predicates =
+            owner.map_or_else(Vec::new, |owner| self.header(owner).predicates.clone());
+        let (mut params, mut has_self, mut is_async) = (Vec::new(), false, false);
+        let output = match &syntax.declaration {
+            Declaration::Constant(ty) => self.lower_type(ty, &mut scope),
+            Declaration::Function(sig) => {
+                scope.declare(&sig.generics);
+                predicates.extend(self.predicates(&sig.generics, &mut scope));
+                scope.anonymous = Some(Vec::new());
+                params.extend(
+                    self.compiled_inputs(sig, scope.module)
+                        .into_iter()
+                        .map(|input| self.parameter(input, &mut scope)),
+                );
+                predicates.extend(scope.anonymous.take().unwrap_or_default());
+                (has_self, is_async) = (sig.receiver().is_some(), sig.asyncness.is_some());
+                self.lower_output(&sig.output, is_async, &mut scope)
+            }
+        };
+        let generics = scope.generics.clone();
+        let signature = Rc::new(Signature {
+            generics,
+            inherited,
+            has_self,
+            params,
+            output,
+            is_async,
+            predicates,
+            scope,
+        });
+        self.cache.signatures.insert(function, signature.clone());
+        signature
+    }
+
+    pub(super) fn compiled_inputs<'a>(
+        &mut self,
+        sig: &'a syn::Signature,
+        module: ModuleId,
+    ) -> Vec<&'a syn::FnArg> {
+        let is_compiled = |input: &&syn::FnArg| match input {
+            syn::FnArg::Typed(input) => self.attributes(self[module].krate, &input.attrs).is_some(),
+            syn::FnArg::Receiver(_) => true,
+        };
+        sig.inputs.iter().filter(is_compiled).collect()
+    }
+
+    fn parameter(&mut self, input: &syn::FnArg, scope: &mut Scope) -> (Name, Ty) {
+        match input {
+            syn::FnArg::Receiver(_) => (
+                "self",
+                scope.self_ty.clone().unwrap_or(Ty::of(Head::Tuple, [])),
+            ),
+            syn::FnArg::Typed(input) => {
+                let label = if let syn::Pat::Ident(pat) = &*input.pat {
+                    name(&pat.ident)
+                } else {
+                    "_"
+                };
+                (label, self.lower_type(&input.ty, scope))
+            }
+        }
+    }
+}

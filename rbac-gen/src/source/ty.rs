@@ -1,0 +1,116 @@
+//! Types, with references and smart pointers erased.
+
+use super::{AdtId, Name, TraitId};
+use std::rc::Rc;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Ty {
+    Of(Head, Rc<[Ty]>),
+    /// A generic parameter, by position: the impl's or trait's first, then the function's.
+    Param(usize),
+    /// Left to inference, like `_`.
+    Infer,
+    /// An inference variable.
+    Var(usize),
+    /// The tracer gave up: it may be anything.
+    #[default]
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Head {
+    Adt(AdtId),
+    /// A built-in kind, by index into the table.
+    Builtin(usize),
+    Tuple,
+    /// Any function or closure: its parameters, then its result.
+    Fn,
+    Dyn(TraitId),
+    /// An associated type of the first argument.
+    Assoc(Name, Option<TraitId>),
+    /// `impl Trait` as a result. Its argument stands in where no body reveals it.
+    Opaque,
+    /// A named type of a crate that cannot use kube.
+    Foreign(Name),
+    /// Something that such a crate returned. It can only hold what the crate was given, which are
+    /// its arguments.
+    Derived,
+    /// A path that names nothing in the source, such as generated code.
+    Missing(Name),
+}
+
+impl Ty {
+    pub fn of(head: Head, args: impl IntoIterator<Item = Ty>) -> Ty {
+        Ty::Of(head, args.into_iter().collect())
+    }
+
+    /// A number, a boolean or anything else that holds nothing of interest.
+    pub fn plain() -> Ty {
+        Ty::of(Head::Derived, [])
+    }
+
+    pub fn head(&self) -> Option<Head> {
+        match self {
+            Ty::Of(head, _) => Some(*head),
+            _ => None,
+        }
+    }
+
+    pub fn args(&self) -> &[Ty] {
+        match self {
+            Ty::Of(_, args) => args,
+            _ => &[],
+        }
+    }
+
+    pub fn arg(&self, index: usize) -> Ty {
+        self.args().get(index).cloned().unwrap_or(Ty::Unknown)
+    }
+
+    pub fn adt(&self) -> Option<AdtId> {
+        match self {
+            Ty::Of(Head::Adt(adt), _) => Some(*adt),
+            _ => None,
+        }
+    }
+
+    /// Rebuilds the type from the leaves up.
+    pub fn map(&self, change: &mut impl FnMut(Ty) -> Ty) -> Ty {
+        let ty = match self {
+            Ty::Of(head, args) if !args.is_empty() => {
+                Ty::of(*head, args.iter().map(|arg| arg.map(change)))
+            }
+            leaf => leaf.clone(),
+        };
+        change(ty)
+    }
+
+    pub fn substitute(&self, args: &[Ty]) -> Ty {
+        self.map(&mut |ty| match ty {
+            Ty::Param(index) => args.get(index).cloned().unwrap_or(Ty::Unknown),
+            other => other,
+        })
+    }
+
+    pub fn any(&self, test: &mut impl FnMut(&Ty) -> bool) -> bool {
+        test(self) || self.args().iter().any(|arg| arg.any(test))
+    }
+
+    pub fn walk(&self, visit: &mut impl FnMut(&Ty)) {
+        self.any(&mut |ty| {
+            visit(ty);
+            false
+        });
+    }
+
+    /// Whether it has more parts than real code gives a type.
+    pub fn is_huge(&self) -> bool {
+        let mut parts = 0;
+        self.any(&mut |_| {
+            parts += 1;
+            parts > Self::MAX_PARTS
+        })
+    }
+
+    pub const MAX_PARTS: usize = 256;
+}

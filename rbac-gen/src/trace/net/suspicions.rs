@@ -1,0 +1,227 @@
+//! Judges the calls that led to no code: each is shown to be something else, or is reported.
+
+use crate::{
+    kube::{self, PARAMETER_TYPES, RequestShape},
+    source::{Author, Body, Expr, ExprId, FunctionId, Head, MacroSource, Map, Name, Path, Ty, Use},
+    trace::types::{Callee, Typed, Types},
+};
+use std::rc::Rc;
+
+/// A possible request's verb, and why it cannot be read.
+type Suspicion = (Option<Name>, String);
+
+#[derive(Default)]
+pub(in crate::trace) struct Suspicions(Map<FunctionId, Map<ExprId, Suspicion>>);
+
+impl Suspicions {
+    pub fn at(
+        &mut self,
+        types: &mut Types,
+        function: FunctionId,
+        expr: ExprId,
+    ) -> Option<Suspicion> {
+        let judge_all = || {
+            if types.program.author(types.program[function].module) == Author::Model {
+                return Map::default();
+            }
+            let mut judge = Judge {
+                body: types.program.body(function),
+                typed: types.typed(function),
+                types,
+            };
+            (0..judge.body.exprs.len())
+                .filter_map(|expr| Some((expr, judge.expr(expr)?)))
+                .collect()
+        };
+        self.0
+            .entry(function)
+            .or_insert_with(judge_all)
+            .get(&expr)
+            .cloned()
+    }
+}
+
+struct Judge<'a> {
+    types: &'a mut Types,
+    body: Rc<Body>,
+    typed: Rc<Typed>,
+}
+
+impl Judge<'_> {
+    fn expr(&mut self, id: ExprId) -> Option<Suspicion> {
+        let handed = |what: Option<&str>, to: String| {
+            Some((
+                None,
+                format!("{} is handed to {to}, which cannot be read", what?),
+            ))
+        };
+        match &self.body.clone().exprs[id] {
+            Expr::Method { name, args, .. } => self.method(id, name, args),
+            Expr::Macro {
+                name,
+                source: MacroSource::Failed,
+                ..
+            } => Some((None, format!("`{name}!` could not be expanded"))),
+            Expr::Macro {
+                name, args, source, ..
+            } => {
+                // A crate that does not know kube can only clone or move a client.
+                handed(
+                    self.handle_among(args)
+                        .filter(|what| *source == MacroSource::Unknown || what.contains("Api")),
+                    format!("`{name}!`"),
+                )
+            }
+            Expr::Call { callee, args } => match &self.body.exprs[*callee] {
+                Expr::Path(path, _)
+                    if !matches!(self.typed.callees.get(callee), Some(Callee::Known(_))) =>
+                {
+                    handed(
+                        self.handle_among(args),
+                        format!("`{}`", self.unreadable(path, id)?),
+                    )
+                }
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// The name of a function that may know kube, and whose source is not at hand.
+    fn unreadable(&self, path: &Path, call: ExprId) -> Option<String> {
+        let is_kube = |path: &str| path.split("::").next().and_then(kube::model_of) == Some("kube");
+        match path {
+            Path::Missing(path) if !crate::source::is_capitalised(Path::Missing(path).name()) => {
+                Some((*path).to_owned())
+            }
+            Path::Foreign(path, _) if is_kube(path) => Some((*path).to_owned()),
+            Path::Member { ty, name, .. } => match ty.head() {
+                Some(Head::Missing(path)) => Some(format!("{path}::{name}")),
+                Some(Head::Foreign(path)) if is_kube(path) => Some(format!("{path}::{name}")),
+                Some(Head::Adt(adt))
+                    if self.types.is_kube_handle(adt) || self.body.uses[call] == Use::Awaited =>
+                {
+                    Some(format!("{}::{name}", self.types.program[adt].name))
+                }
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    fn handle_among(&self, args: &[ExprId]) -> Option<&'static str> {
+        let known = self.types.program.known;
+        let is_container = |ty: &Ty| {
+            ty.head() == Some(Head::Tuple)
+                || [known.option, known.list]
+                    .into_iter()
+                    .any(|adt| ty.adt() == Some(adt))
+        };
+        let types = args
+            .iter()
+            .map(|arg| &self.typed.types[*arg])
+            .flat_map(|ty| {
+                if is_container(ty) {
+                    ty.args()
+                } else {
+                    std::slice::from_ref(ty)
+                }
+            });
+        let has = |adt| types.clone().any(|ty| ty.adt() == Some(adt));
+        [(known.api, "an `Api`"), (known.client, "a `Client`")]
+            .into_iter()
+            .find(|(adt, _)| has(*adt))
+            .map(|(_, what)| what)
+    }
+
+    fn method(&mut self, id: ExprId, name: Name, args: &[ExprId]) -> Option<Suspicion> {
+        let (receiver, how, known) = (
+            self.typed.types[args[0]].clone(),
+            self.body.uses[id],
+            self.types.program.known,
+        );
+        let shape = RequestShape::of(name, args.len() - 1)
+            .filter(|_| how != Use::NotFuture || RequestShape::is_synchronous(name));
+        let unknown_receiver = |shape: RequestShape| {
+            (
+                shape.verb,
+                "the type of its receiver could not be inferred".to_owned(),
+            )
+        };
+        let is_guessed = match self.typed.callees.get(&id)? {
+            // Awaiting `Vec::get` shows that the receiver's type is wrong.
+            Callee::Known(all) => {
+                let program = &self.types.program;
+                let is_std = all
+                    .iter()
+                    .all(|(function, _)| program[program[*function].module].path == "model::std");
+                return shape
+                    .filter(|_| is_std && how == Use::Awaited)
+                    .map(unknown_receiver);
+            }
+            callee => matches!(callee, Callee::Guessed(_)),
+        };
+        if !is_guessed
+            && [known.api, known.client]
+                .into_iter()
+                .any(|adt| receiver.adt() == Some(adt))
+        {
+            return Some((
+                None,
+                format!("`{name}` is not a method of kube's that this version of rbac-gen knows"),
+            ));
+        }
+        let is_unknown = receiver == Ty::Unknown
+            || receiver.head() == Some(Head::Derived) && receiver.args().contains(&Ty::Unknown);
+        let is_parameter = |arg: &ExprId| {
+            self.typed.types[*arg].adt().is_some_and(|adt| {
+                !self.types.is_read(adt) && PARAMETER_TYPES.contains(&self.types.program[adt].name)
+            })
+        };
+        let has_parameters = args[1..].iter().any(is_parameter) && !is_guessed;
+        let may_be_api = shape.is_some_and(|shape| match receiver.head() {
+            _ if is_unknown || has_parameters => true,
+            Some(Head::Foreign(_) | Head::Derived) => {
+                how == Use::Awaited
+                    && receiver.args().iter().any(|hint| {
+                        receiver.head() == Some(Head::Derived) && self.may_hold_api(hint, 0)
+                    })
+            }
+            Some(Head::Missing(_)) => shape.is_distinctive || !receiver.args().is_empty(),
+            Some(Head::Adt(adt)) if !self.types.is_read(adt) => how == Use::Awaited,
+            _ => shape.is_distinctive && !is_guessed,
+        });
+        if may_be_api {
+            return shape.map(unknown_receiver);
+        }
+        let is_unreadable = match receiver.head() {
+            None | Some(Head::Missing(_)) => receiver.head().is_some() || is_unknown,
+            Some(Head::Adt(adt)) => {
+                self.types.is_kube_handle(adt) || self.types.is_read(adt) && how == Use::Awaited
+            }
+            _ => false,
+        };
+        let what = self
+            .handle_among(&args[1..])
+            .filter(|_| is_unreadable && !is_guessed)?;
+        Some((
+            None,
+            format!("{what} is handed to `{name}`, which cannot be read"),
+        ))
+    }
+
+    fn may_hold_api(&mut self, ty: &Ty, depth: usize) -> bool {
+        const MAX_DEPTH: usize = 3;
+        match ty.adt() {
+            Some(adt) if adt == self.types.program.known.api => true,
+            Some(adt) if self.types.is_read(adt) && depth < MAX_DEPTH => self
+                .types
+                .program
+                .field_types(adt)
+                .iter()
+                .chain(ty.args())
+                .any(|field| self.may_hold_api(field, depth + 1)),
+            _ => ty.args().iter().any(|arg| self.may_hold_api(arg, depth)),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! The tracer, from source to permissions.

@@ -1,0 +1,293 @@
+//! Matches types against impls.
+
+use super::Types;
+use crate::source::{AdtId, Author, Bound, FunctionId, Head, ImplId, Name, Owner, TraitId, Ty};
+
+const MAX_DEPTH: usize = 32;
+
+/// Whether `ty` may be an instance of `pattern`, whose parameters it fills in.
+fn fits(pattern: &Ty, ty: &Ty, args: &mut [Ty]) -> bool {
+    let last = |path: Name| path.rsplit("::").next();
+    match (pattern, ty) {
+        (Ty::Param(index), _) => match args.get_mut(*index) {
+            Some(arg @ Ty::Infer) => {
+                *arg = ty.clone();
+                true
+            }
+            _ => true,
+        },
+        (Ty::Infer | Ty::Unknown | Ty::Of(Head::Assoc(..), _), _)
+        | (_, Ty::Var(_) | Ty::Infer | Ty::Unknown | Ty::Of(Head::Derived, _)) => true,
+        (Ty::Of(a, patterns), Ty::Of(b, types)) => {
+            let same = match (*a, *b) {
+                (Head::Foreign(a), Head::Foreign(b)) | (Head::Missing(a), Head::Missing(b)) => {
+                    last(a) == last(b)
+                }
+                (Head::Tuple | Head::Fn, _) => a == b && patterns.len() == types.len(),
+                _ => a == b,
+            };
+            same && patterns
+                .iter()
+                .zip(&**types)
+                .all(|(pattern, ty)| fits(pattern, ty, args))
+        }
+        _ => false,
+    }
+}
+
+impl Types {
+    /// Whether a type is the user's or a dependency's, and not modelled.
+    pub fn is_read(&self, adt: AdtId) -> bool {
+        self.program.author(self.program[adt].module) != Author::Model
+    }
+
+    /// Whether it is one of kube's types through which a request can be sent.
+    pub fn is_kube_handle(&self, adt: AdtId) -> bool {
+        !self.is_read(adt)
+            && matches!(
+                self.program[adt].name,
+                "Api" | "Client" | "Recorder" | "Controller" | "Entry"
+            )
+    }
+
+    /// `Default`, `From` and their like, which any type may have without an impl in sight.
+    pub fn is_conversion(&self, id: TraitId) -> bool {
+        let declared = &self.program[id];
+        self.program.author(declared.module) == Author::Model
+            && matches!(
+                declared.name,
+                "Default" | "From" | "Into" | "TryFrom" | "TryInto"
+            )
+    }
+
+    pub fn trait_function(&self, id: TraitId, name: Name) -> Option<FunctionId> {
+        self.program
+            .members
+            .get(name)?
+            .iter()
+            .copied()
+            .find(|function| self.program[*function].owner == Some(Owner::Trait(id)))
+    }
+
+    pub fn impls_of(&mut self, id: TraitId) -> Vec<ImplId> {
+        // Reading a header may load another crate, and so add impls.
+        while let Some(next) = self.program.impls().nth(self.indexed) {
+            self.indexed += 1;
+            if let Some(implemented) = self.program.header(Owner::Impl(next)).trait_id {
+                self.impls.entry(implemented).or_default().push(next);
+            }
+        }
+        self.impls.get(&id).cloned().unwrap_or_default()
+    }
+
+    /// The impls of a trait that may apply, each with its generic arguments.
+    pub fn select(&mut self, id: TraitId, ty: &Ty, trait_args: &[Ty]) -> Vec<(ImplId, Vec<Ty>)> {
+        let all = self.impls_of(id).into_iter();
+        let mut found: Vec<_> = all
+            .filter_map(|it| Some((it, self.match_impl(it, ty, trait_args)?)))
+            .collect();
+        // Impls cannot overlap, so beside a specific one a blanket impl has a bound that fails,
+        // unless it was written for a pointer and forwards to the same trait.
+        let mut is_specific = |it: ImplId| {
+            let header = self.program.header(Owner::Impl(it));
+            let forwards = header
+                .predicates
+                .iter()
+                .any(|(_, bound)| matches!(bound, Bound::Trait { id: bound, .. } if *bound == id));
+            (
+                !matches!(header.self_ty, Ty::Param(_)),
+                forwards && !matches!(self.program.author(self.program[it].module), Author::Model),
+            )
+        };
+        if found.len() > 1
+            && matches!(ty.head(), Some(Head::Adt(_) | Head::Builtin(_)))
+            && found.iter().any(|(it, _)| is_specific(*it).0)
+        {
+            found.retain(|(it, _)| is_specific(*it) != (false, false));
+        }
+        found
+    }
+
+    pub fn match_impl(&mut self, id: ImplId, ty: &Ty, trait_args: &[Ty]) -> Option<Vec<Ty>> {
+        let header = self.program.header(Owner::Impl(id));
+        let mut args = vec![Ty::Infer; header.generics];
+        let pairs = || {
+            [(&header.self_ty, ty)]
+                .into_iter()
+                .chain(header.trait_args.iter().zip(trait_args))
+        };
+        // Foreign code cannot return one of the user's types without having been given it.
+        let is_impossible = |(pattern, ty): (&Ty, &Ty)| {
+            ty.head() == Some(Head::Derived)
+                && pattern.adt().is_some_and(|adt| {
+                    self.is_read(adt) && !ty.args().iter().any(|hint| hint.adt() == Some(adt))
+                })
+        };
+        if !pairs().all(|(pattern, ty)| fits(pattern, ty, &mut args)) || pairs().any(is_impossible)
+        {
+            return None;
+        }
+        for (subject, bound) in &header.predicates {
+            let subject = self.concrete(subject, &args);
+            if !self.may_hold(&subject, bound, &mut args) {
+                return None;
+            }
+        }
+        Some(
+            args.into_iter()
+                .map(|arg| if arg == Ty::Infer { Ty::Unknown } else { arg })
+                .collect(),
+        )
+    }
+
+    /// False only if `ty` certainly lacks the bound. What the bound says fills in `args`.
+    fn may_hold(&mut self, ty: &Ty, bound: &Bound, args: &mut [Ty]) -> bool {
+        let (id, trait_args, bindings) = match (bound, ty.head()) {
+            (_, None | Some(Head::Assoc(..) | Head::Missing(_))) | (Bound::PointsTo(_), _) => {
+                return true;
+            }
+            (Bound::Shape(shape), Some(head)) => {
+                let is_list = shape.adt() == Some(self.program.known.list);
+                let may_implement = matches!(head, Head::Derived | Head::Foreign(_) | Head::Dyn(_))
+                    || ty
+                        .adt()
+                        .is_some_and(|adt| self.is_read(adt) && shape.head() != Some(Head::Fn));
+                return fits(shape, ty, args)
+                    || shape.head() == ty.head()
+                    || may_implement
+                    || is_list && ty.adt().is_some();
+            }
+            (Bound::Trait { id, args, bindings }, _) => (*id, args, bindings),
+        };
+        let has_trait =
+            if id == self.program.known.resource || id == self.program.known.openapi_resource {
+                self.may_be_resource(ty)
+            } else if self.program.author(self.program[id].module) == Author::Model
+                || self.dyn_implements(ty, id)
+            {
+                true
+            } else if self.checking.contains(&(id, ty.clone())) || self.checking.len() > MAX_DEPTH {
+                false
+            } else {
+                self.checking.push((id, ty.clone()));
+                let wanted: Vec<_> = trait_args
+                    .iter()
+                    .map(|arg| self.concrete(arg, args))
+                    .collect();
+                let found = self.select(id, ty, &wanted);
+                self.checking.pop();
+                // A trait that nothing in sight implements is implemented by a derive.
+                !found.is_empty() || self.impls_of(id).is_empty()
+            };
+        has_trait
+            && bindings.iter().all(|(name, pattern)| {
+                self.associated(ty, name, None)
+                    .is_none_or(|actual| fits(pattern, &actual, args))
+            })
+    }
+
+    /// Whether `ty` is a `dyn` of this trait or of a subtrait.
+    pub fn dyn_implements(&mut self, ty: &Ty, id: TraitId) -> bool {
+        let Some(Head::Dyn(object)) = ty.head() else {
+            return false;
+        };
+        let bounds = self.with_supertraits(
+            ty,
+            vec![Bound::Trait {
+                id: object,
+                args: Vec::new(),
+                bindings: Vec::new(),
+            }],
+        );
+        bounds
+            .iter()
+            .any(|bound| matches!(bound, Bound::Trait { id: implied, .. } if *implied == id))
+    }
+
+    pub(super) fn with_supertraits(&mut self, ty: &Ty, mut bounds: Vec<Bound>) -> Vec<Bound> {
+        let (mut next, mut seen) = (0, Vec::new());
+        while let Some(bound) = bounds.get(next).cloned() {
+            next += 1;
+            if let Bound::Trait { id, args, .. } = bound
+                && !seen.contains(&id)
+            {
+                seen.push(id);
+                let (header, args) = (
+                    self.program.header(Owner::Trait(id)),
+                    [vec![ty.clone()], args].concat(),
+                );
+                // The first predicate is the trait itself.
+                let implied = header
+                    .predicates
+                    .iter()
+                    .skip(1)
+                    .filter(|(subject, _)| *subject == Ty::Param(0));
+                bounds.extend(implied.map(|(_, bound)| bound.map(&mut |ty| ty.substitute(&args))));
+            }
+        }
+        bounds
+    }
+
+    /// `<ty as owner>::name`, if one impl gives it.
+    pub fn associated(&mut self, ty: &Ty, name: Name, owner: Option<TraitId>) -> Option<Ty> {
+        if self.normalising > MAX_DEPTH || matches!(ty, Ty::Unknown | Ty::Of(Head::Dyn(_), _)) {
+            return Some(Ty::Unknown);
+        }
+        self.normalising += 1;
+        let mut found = Vec::new();
+        for alias in self
+            .program
+            .associated_types
+            .get(name)
+            .cloned()
+            .unwrap_or_default()
+        {
+            if let Some(Owner::Impl(id)) = self.program[alias].owner
+                && owner.is_none_or(|owner| {
+                    self.program.header(Owner::Impl(id)).trait_id == Some(owner)
+                })
+                && let Some(args) = self.match_impl(id, ty, &[])
+            {
+                let written = self.program.alias_type(alias);
+                let actual = self.concrete(&written, &args);
+                found.extend((!found.contains(&actual)).then_some(actual));
+            }
+        }
+        self.normalising -= 1;
+        match (found.pop(), name) {
+            (Some(only), _) if found.is_empty() => Some(only),
+            (Some(_), _) => Some(Ty::Unknown),
+            (None, "Scope") => self.scope_of(ty),
+            (None, "Item" | "Output") if ty.adt().is_some_and(|adt| !self.is_read(adt)) => {
+                ty.args().first().cloned()
+            }
+            (None, _) => None,
+        }
+    }
+
+    pub(super) fn deref_target(&mut self, ty: &Ty) -> Option<Ty> {
+        self.associated(ty, "Target", Some(self.program.known.deref))
+    }
+
+    /// A type with `args` for its parameters, and its associated types looked up.
+    pub fn concrete(&mut self, ty: &Ty, args: &[Ty]) -> Ty {
+        ty.map(&mut |ty| match ty {
+            Ty::Param(index) => args
+                .get(index)
+                .filter(|arg| **arg != Ty::Infer)
+                .cloned()
+                .unwrap_or(Ty::Unknown),
+            Ty::Infer => Ty::Unknown,
+            Ty::Of(Head::Assoc(..), ref of)
+                if matches!(of[0], Ty::Param(_) | Ty::Of(Head::Assoc(..), _)) =>
+            {
+                ty
+            }
+            Ty::Of(Head::Assoc(name, owner), of) => {
+                self.associated(&of[0], name, owner).unwrap_or(Ty::Unknown)
+            }
+            Ty::Of(Head::Opaque, fallback) => fallback[0].clone(),
+            other => other,
+        })
+    }
+}

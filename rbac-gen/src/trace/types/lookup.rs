@@ -1,0 +1,348 @@
+//! Finds the function that `receiver.name(..)` or `Type::name` means.
+
+use super::{Callee, goals::Goal, unify::Inference};
+use crate::source::{Author, Bound, ExprId, FunctionId, Head, Name, Owner, Role, Ty, Use};
+
+pub(super) struct Lookup {
+    pub expr: ExprId,
+    pub of: Ty,
+    pub name: Name,
+    /// From a turbofish.
+    pub types: Vec<Ty>,
+    /// A method call's, the receiver first. `None` for a path.
+    pub args: Option<Vec<Ty>>,
+    pub result: Ty,
+}
+
+/// How a function applies to a type, in order of precedence.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Bound,
+    Inherent,
+    Trait,
+    /// The model merges several types into one, and has methods that older versions lack.
+    Modelled,
+    ModelledTrait,
+    ForeignTrait,
+}
+
+struct Candidate {
+    rank: Rank,
+    function: FunctionId,
+    /// What its `Self` is.
+    on: Ty,
+}
+
+impl Inference<'_> {
+    pub fn member(&mut self, lookup: Lookup) {
+        let mut of = self.shallow(&lookup.of);
+        let functions = self.callable(&lookup);
+        let mut found = self.probe(&of, &functions, &lookup);
+        // `Arc::default()` builds what the pointer holds.
+        if found.is_empty()
+            && of
+                .adt()
+                .is_some_and(|adt| matches!(self.types.program[adt].role, Role::Transparent))
+        {
+            of = of.arg(0);
+            return self.require(Goal::Member(Lookup { of, ..lookup }));
+        }
+        if found.is_empty() {
+            found.extend(
+                functions
+                    .iter()
+                    .find(|id| self.applies_to_all(**id))
+                    .map(|id| Candidate {
+                        rank: Rank::Modelled,
+                        function: *id,
+                        on: of.clone(),
+                    }),
+            );
+        }
+        if found.is_empty() {
+            return self.not_found(&of, functions, lookup);
+        }
+        for (index, Candidate { function, on, .. }) in found.into_iter().enumerate() {
+            let generics = self.owner_arguments(function, &on);
+            let value = self.value_of(lookup.expr, function, generics, &lookup.types);
+            match &lookup.args {
+                Some(args) => {
+                    let args = [std::slice::from_ref(&on), &args[1..]].concat();
+                    let result = if index == 0 {
+                        lookup.result.clone()
+                    } else {
+                        self.fresh()
+                    };
+                    self.require(Goal::Call {
+                        callee: value,
+                        args,
+                        result,
+                    });
+                }
+                None if index == 0 => self.unify(&lookup.result, &value),
+                None => {}
+            }
+        }
+    }
+
+    /// The functions with the right name and number of parameters.
+    fn callable(&mut self, lookup: &Lookup) -> Vec<FunctionId> {
+        let program = &mut self.types.program;
+        let mut functions = program.members(lookup.name);
+        if let Some(args) = &lookup.args {
+            functions.retain(|id| {
+                let (signature, function) = (program.signature(*id), &program[*id]);
+                let takes_more = program.author(function.module) == Author::Model
+                    && !matches!(function.owner, Some(Owner::Trait(_)));
+                signature.has_self
+                    && (signature.params.len() == args.len()
+                        || takes_more && signature.params.len() < args.len())
+            });
+            functions.sort_by_key(|id| program.signature(*id).params.len() != args.len());
+        }
+        functions
+    }
+
+    fn probe(&mut self, of: &Ty, functions: &[FunctionId], lookup: &Lookup) -> Vec<Candidate> {
+        if functions.is_empty() {
+            return Vec::new();
+        }
+        let mut steps = if lookup.args.is_some() {
+            self.steps(of)
+        } else {
+            vec![of.clone()]
+        };
+        let is_derived = of.head() == Some(Head::Derived);
+        if is_derived {
+            steps.rotate_left(1);
+        }
+        for step in steps.into_iter().filter(|step| *step != Ty::Unknown) {
+            let is_guess = is_derived || step != *of && matches!(of.head(), Some(Head::Foreign(_)));
+            let mut found = Vec::new();
+            for &function in functions {
+                let is_async = self.types.program.signature(function).is_async;
+                if !(is_async
+                    && self.body.uses[lookup.expr] == Use::NotFuture
+                    && (is_guess || self.is_trait_function(function)))
+                {
+                    found.extend(self.rank(function, &step).map(|rank| Candidate {
+                        rank,
+                        function,
+                        on: step.clone(),
+                    }));
+                }
+            }
+            if let Some(best) = found.iter().map(|candidate| candidate.rank).min() {
+                return self.narrow(found, best, lookup);
+            }
+        }
+        Vec::new()
+    }
+
+    fn is_trait_function(&self, function: FunctionId) -> bool {
+        matches!(self.types.program[function].owner, Some(Owner::Trait(_)))
+    }
+
+    fn rank(&mut self, function: FunctionId, on: &Ty) -> Option<Rank> {
+        let program = &mut self.types.program;
+        let (owner, is_model) = (
+            program[function].owner?,
+            program.author(program[function].module) == Author::Model,
+        );
+        let (header, on) = (program.header(owner), self.resolved(on));
+        match owner {
+            Owner::Trait(id)
+                if self.bounds(&on).iter().any(
+                    |bound| matches!(bound, Bound::Trait { id: bound, .. } if *bound == id),
+                ) =>
+            {
+                Some(Rank::Bound)
+            }
+            Owner::Trait(id) if is_model => (on.head() != Some(Head::Derived)
+                && !self.types.is_conversion(id)
+                && !self.types.select(id, &on, &[]).is_empty())
+            .then_some(Rank::ModelledTrait),
+            Owner::Trait(id) => {
+                (!self.types.select(id, &on, &[]).is_empty()).then_some(Rank::Trait)
+            }
+            // The trait's own function stands for it, if the trait declares one.
+            Owner::Impl(_)
+                if header.trait_id.is_some_and(|id| {
+                    self.types
+                        .trait_function(id, self.types.program[function].name)
+                        .is_some()
+                }) =>
+            {
+                None
+            }
+            Owner::Impl(_)
+                if on.head() == Some(Head::Derived)
+                    || is_model && matches!(header.self_ty, Ty::Param(_)) =>
+            {
+                None
+            }
+            Owner::Impl(id) => {
+                self.types
+                    .match_impl(id, &on, &[])
+                    .map(|_| match (header.is_inherent, is_model) {
+                        (true, false) => Rank::Inherent,
+                        (true, true) => Rank::Modelled,
+                        (false, _) => Rank::ForeignTrait,
+                    })
+            }
+        }
+    }
+
+    fn narrow(&mut self, mut found: Vec<Candidate>, best: Rank, lookup: &Lookup) -> Vec<Candidate> {
+        let module = self.types.program[self.function].module;
+        let mut in_scope =
+            |candidate: &Candidate| match self.types.program[candidate.function].owner {
+                Some(Owner::Trait(id)) => self.types.program.trait_in_scope(module, id),
+                _ => true,
+            };
+        // A modelled method may be the inherent one, which wins, or may not exist in this version.
+        let modelled = found
+            .iter()
+            .position(|candidate| candidate.rank == Rank::Modelled)
+            .map(|index| found.remove(index));
+        found.retain(|candidate| candidate.rank == best && best != Rank::Modelled);
+        if best == Rank::Trait
+            && (found.len() > 1 && found.iter().any(&mut in_scope) || modelled.is_some())
+        {
+            found.retain(in_scope);
+        }
+        if let Some(modelled) = modelled.filter(|_| best >= Rank::Trait) {
+            let is_awaited = self.body.uses[lookup.expr] == Use::Awaited;
+            let is_likelier =
+                self.types.program.signature(modelled.function).is_async == is_awaited;
+            found.insert(if is_likelier { 0 } else { found.len() }, modelled);
+        }
+        found
+    }
+
+    /// `clone`, `into`, `default` and the like.
+    fn applies_to_all(&mut self, function: FunctionId) -> bool {
+        let program = &mut self.types.program;
+        match program[function].owner {
+            Some(Owner::Trait(id)) => self.types.is_conversion(id),
+            Some(owner) => {
+                program.author(program[function].module) == Author::Model
+                    && matches!(program.header(owner).self_ty, Ty::Param(_))
+            }
+            None => false,
+        }
+    }
+
+    fn not_found(&mut self, of: &Ty, mut functions: Vec<FunctionId>, lookup: Lookup) {
+        let is_unknown = self.steps(of).contains(&Ty::Unknown);
+        let in_doubt = is_unknown
+            || match of.head() {
+                Some(Head::Derived | Head::Foreign(_) | Head::Missing(_)) => false,
+                Some(Head::Dyn(_)) => true,
+                _ => lookup.args.is_some() && self.body.uses[lookup.expr] == Use::Awaited,
+            };
+        let program = &self.types.program;
+        functions.retain(|id| in_doubt && program.author(program[*id].module) != Author::Model);
+        let is_guessed = !functions.is_empty();
+        self.callees.insert(
+            lookup.expr,
+            if is_guessed {
+                Callee::Guessed(functions)
+            } else {
+                Callee::Foreign
+            },
+        );
+
+        // A derived getter.
+        let getter = lookup
+            .args
+            .as_ref()
+            .filter(|args| args.len() == 1)
+            .and_then(|_| self.declared_field(of, None, lookup.name.trim_start_matches("get_")));
+        let context = [std::slice::from_ref(of), &lookup.types].concat();
+        let result = match (getter, &lookup.args) {
+            (Some((_, field)), _) => field,
+            _ if *of == Ty::Unknown
+                || is_guessed
+                || matches!(of, Ty::Of(Head::Missing(_), args) if !args.is_empty()) =>
+            {
+                return;
+            }
+            (None, Some(args)) => self.foreign_call(&context, &args[1..]),
+            (None, None) => self.derived(&context),
+        };
+        self.unify(&lookup.result, &result);
+    }
+
+    /// The generic arguments of a function's impl or trait, for this `Self`.
+    fn owner_arguments(&mut self, function: FunctionId, on: &Ty) -> Vec<Ty> {
+        let Some(owner) = self.types.program[function].owner else {
+            return Vec::new();
+        };
+        let header = self.types.program.header(owner);
+        let generics: Vec<_> = (0..header.generics).map(|_| self.fresh()).collect();
+        let self_ty = self.instantiate(&header.self_ty, Some(&generics));
+        self.unify(&self_ty, on);
+        generics
+    }
+
+    /// The type of a function or a constant, which `expr` is noted to mean.
+    pub fn value_of(
+        &mut self,
+        expr: ExprId,
+        function: FunctionId,
+        mut generics: Vec<Ty>,
+        explicit: &[Ty],
+    ) -> Ty {
+        let signature = self.types.program.signature(function);
+        generics.resize_with(signature.inherited, || self.fresh());
+        generics.extend_from_slice(explicit);
+        generics.resize_with(signature.generics.len(), || self.fresh());
+        self.require_all(&signature.predicates, &generics, 0);
+        let mut parts: Vec<_> = signature
+            .params
+            .iter()
+            .map(|(_, ty)| self.instantiate(ty, Some(&generics)))
+            .collect();
+        let written = self
+            .revealed(function)
+            .unwrap_or_else(|| signature.output.clone());
+        let output = self.instantiate(&written, Some(&generics));
+        if let Callee::Known(all) = self
+            .callees
+            .entry(expr)
+            .or_insert(Callee::Known(Vec::new()))
+        {
+            all.push((function, generics));
+        }
+        if self.types.program[function].is_constant() {
+            return output;
+        }
+        parts.push(output);
+        Ty::of(Head::Fn, parts)
+    }
+
+    /// What a function that returns `impl Trait` really returns.
+    fn revealed(&mut self, function: FunctionId) -> Option<Ty> {
+        let written = self.types.program.signature(function).output.clone();
+        let is_hidden = written.any(&mut |ty| ty.head() == Some(Head::Opaque));
+        let can_look = is_hidden
+            && !self.is_trait_function(function)
+            && !self.types.inferring.contains(&function);
+        can_look.then(|| reveal(&written, &self.types.typed(function).output))
+    }
+}
+
+fn reveal(written: &Ty, inferred: &Ty) -> Ty {
+    match (written, inferred) {
+        (Ty::Of(Head::Opaque, _), Ty::Unknown | Ty::Of(Head::Derived, _)) => written.clone(),
+        (Ty::Of(Head::Opaque, _), _) => inferred.clone(),
+        (Ty::Of(head, args), _) => Ty::of(
+            *head,
+            args.iter()
+                .enumerate()
+                .map(|(index, arg)| reveal(arg, &inferred.arg(index))),
+        ),
+        _ => written.clone(),
+    }
+}

@@ -1,0 +1,82 @@
+//! Infers the types in a function once, in terms of its generic parameters, as rustc does.
+//!
+//! Unlike rustc it never fails: what does not fit is left alone, and what cannot be learnt becomes
+//! [`Ty::Unknown`], which the net watches.
+
+mod goals;
+mod impls;
+mod lookup;
+mod resource;
+mod unify;
+mod walk;
+
+use crate::{
+    location::Location,
+    source::{AdtId, ExprId, FunctionId, ImplId, Map, Program, Set, TraitId, Ty},
+    trace::Kind,
+};
+pub(super) use resource::{Described, Fixed};
+use std::rc::Rc;
+
+/// A program, and what has been learnt of its types.
+pub(super) struct Types {
+    pub program: Program,
+    /// The `resources` setting.
+    declared: Vec<(String, Kind, Location)>,
+    typed: Map<FunctionId, Rc<Typed>>,
+    inferring: Set<FunctionId>,
+    /// Each trait's impls, among the first `indexed` of the program.
+    impls: Map<TraitId, Vec<ImplId>>,
+    indexed: usize,
+    /// The bounds being checked, so that a cycle fails.
+    checking: Vec<(TraitId, Ty)>,
+    normalising: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Typed {
+    /// Of each expression.
+    pub types: Vec<Ty>,
+    pub output: Ty,
+    /// Of each method call and path.
+    pub callees: Map<ExprId, Callee>,
+    /// The declaration that each field access reads, by index into the type's fields.
+    pub fields: Map<ExprId, (AdtId, usize)>,
+}
+
+#[derive(Clone)]
+pub(super) enum Callee {
+    /// With their generic arguments. A trait's function stands for its implementations.
+    Known(Vec<(FunctionId, Vec<Ty>)>),
+    /// The receiver's type is in doubt, so it may be any of these.
+    Guessed(Vec<FunctionId>),
+    /// Code that is not read.
+    Foreign,
+}
+
+impl Types {
+    pub fn new(program: Program, declared: Vec<(String, Kind, Location)>) -> Self {
+        let (typed, inferring, impls, checking) = Default::default();
+        Self {
+            program,
+            declared,
+            typed,
+            inferring,
+            impls,
+            indexed: 0,
+            checking,
+            normalising: 0,
+        }
+    }
+
+    pub fn typed(&mut self, function: FunctionId) -> Rc<Typed> {
+        if let Some(typed) = self.typed.get(&function) {
+            return typed.clone();
+        }
+        self.inferring.insert(function);
+        let typed = Rc::new(unify::Inference::new(self, function).run());
+        self.inferring.remove(&function);
+        self.typed.insert(function, typed.clone());
+        typed
+    }
+}

@@ -1,0 +1,228 @@
+//! Which Kubernetes resource a type stands for.
+
+use super::Types;
+use crate::source::{Head, ImplId, Owner, Role, Ty};
+use rbac_syntax::kinds::{BUILTINS, Builtin};
+
+pub(in crate::trace) enum Described {
+    Fixed(Fixed),
+    /// By the `ApiResource` that comes with it.
+    Dynamic,
+    /// By the functions or the constants of a hand-written impl.
+    Written {
+        by: ImplId,
+        args: Vec<Ty>,
+        namespaced: Option<bool>,
+    },
+    /// Not at all, for this reason.
+    Unknown(String),
+}
+
+#[derive(Clone)]
+pub(in crate::trace) struct Fixed {
+    pub group: String,
+    /// `None` where the table leaves it out, since RBAC ignores it.
+    pub version: Option<String>,
+    pub kind: String,
+    pub plural: String,
+    pub namespaced: Option<bool>,
+}
+
+impl From<&Builtin> for Fixed {
+    fn from(it: &Builtin) -> Self {
+        let (group, kind, plural) = (
+            it.group.to_owned(),
+            it.kind.to_owned(),
+            it.plural.to_owned(),
+        );
+        Self {
+            group,
+            version: None,
+            kind,
+            plural,
+            namespaced: Some(it.namespaced),
+        }
+    }
+}
+
+const MAX_WRAPPERS: usize = 16;
+
+impl Types {
+    pub fn describe(&mut self, ty: &Ty) -> Described {
+        let mut ty = ty.clone();
+        for _ in 0..MAX_WRAPPERS {
+            match self.describe_outermost(&ty) {
+                Ok(described) => return described,
+                Err(inner) => ty = inner,
+            }
+        }
+        Described::Unknown("its type inherits its resource from itself".to_owned())
+    }
+
+    /// A description, or the type that this one takes its resource from.
+    fn describe_outermost(&mut self, ty: &Ty) -> Result<Described, Ty> {
+        if let Some(fixed) = self.declared(ty) {
+            return Ok(Described::Fixed(fixed));
+        }
+        let unknown = |why: String| Ok(Described::Unknown(why));
+        let adt = match ty.head() {
+            Some(Head::Builtin(index)) => {
+                return Ok(Described::Fixed(Fixed::from(&BUILTINS[index])));
+            }
+            Some(Head::Adt(adt)) => adt,
+            Some(Head::Derived) => {
+                let resources: Vec<_> = ty
+                    .args()
+                    .iter()
+                    .filter(|hint| self.may_be_resource(hint))
+                    .collect();
+                return match resources[..] {
+                    [only] => Err(only.clone()),
+                    _ => unknown("its type comes out of code that is not read".to_owned()),
+                };
+            }
+            Some(Head::Missing(path)) => {
+                return unknown(format!(
+                    "`{path}` is not in the source; if it is generated, name it in the `resources` setting"
+                ));
+            }
+            Some(Head::Foreign(path)) => {
+                return unknown(format!(
+                    "`{path}` is not a known kind; name it in the `resources` setting"
+                ));
+            }
+            _ => return unknown("its type could not be inferred".to_owned()),
+        };
+        match self.program[adt].role.clone() {
+            Role::Custom(it) => {
+                let (version, namespaced) = (Some(it.version), Some(it.namespaced));
+                Ok(Described::Fixed(Fixed {
+                    group: it.group,
+                    version,
+                    kind: it.kind,
+                    plural: it.plural,
+                    namespaced,
+                }))
+            }
+            Role::Inherits(_) => Err(self
+                .program
+                .inherited(adt)
+                .map_or(Ty::Unknown, |parent| self.concrete(&parent, ty.args()))),
+            Role::Wraps => Err(ty.arg(0)),
+            Role::Dynamic => Ok(Described::Dynamic),
+            _ => match self.written_impl(ty) {
+                Some((by, args)) => {
+                    let (known, scope) = (
+                        self.program.known,
+                        self.associated(ty, "Scope", self.program.known.resource.into()),
+                    );
+                    let scope = scope
+                        .or_else(|| self.associated(ty, "Scope", Some(known.openapi_resource)))
+                        .and_then(|scope| scope.adt());
+                    let namespaced = [(known.namespace_scope, true), (known.cluster_scope, false)]
+                        .into_iter()
+                        .find(|(adt, _)| Some(*adt) == scope);
+                    Ok(Described::Written {
+                        by,
+                        args,
+                        namespaced: namespaced.map(|(_, namespaced)| namespaced),
+                    })
+                }
+                None => unknown(format!(
+                    "no `Resource` impl for `{}` is in the source; name it in the `resources` setting",
+                    self.program.adt_path(adt)
+                )),
+            },
+        }
+    }
+
+    fn written_impl(&mut self, ty: &Ty) -> Option<(ImplId, Vec<Ty>)> {
+        let known = self.program.known;
+        let mut impls = [
+            self.impls_of(known.resource),
+            self.impls_of(known.openapi_resource),
+        ]
+        .concat();
+        impls.retain(|id| self.program.header(Owner::Impl(*id)).self_ty.adt() == ty.adt());
+        impls
+            .into_iter()
+            .find_map(|id| Some((id, self.match_impl(id, ty, &[])?)))
+    }
+
+    /// How Rust names a type, for one that the `resources` setting can name.
+    pub fn path_of(&self, ty: &Ty) -> Option<String> {
+        match ty.head()? {
+            Head::Adt(adt) if self.is_read(adt) => Some(self.program.adt_path(adt)),
+            Head::Missing(path) | Head::Foreign(path) => Some(path.to_owned()),
+            _ => None,
+        }
+    }
+
+    fn declared(&self, ty: &Ty) -> Option<Fixed> {
+        self.declared.first()?;
+        let path = format!("::{}", self.path_of(ty)?);
+        let matching = self.declared.iter().filter(|(suffix, ..)| {
+            path.ends_with(&format!("::{}", suffix.trim_start_matches("crate::")))
+        });
+        let (_, kind, _) = matching.max_by_key(|(suffix, ..)| suffix.len())?;
+        let (group, plural) = (kind.resource.group.clone(), kind.resource.plural.clone());
+        Some(Fixed {
+            group,
+            version: None,
+            kind: path.rsplit("::").next()?.to_owned(),
+            plural,
+            namespaced: kind.namespaced,
+        })
+    }
+
+    pub fn may_be_resource(&mut self, ty: &Ty) -> bool {
+        match ty.head() {
+            None | Some(Head::Builtin(_) | Head::Derived | Head::Missing(_) | Head::Assoc(..)) => {
+                true
+            }
+            Some(Head::Adt(adt))
+                if matches!(
+                    self.program[adt].role,
+                    Role::Custom(_) | Role::Inherits(_) | Role::Wraps | Role::Dynamic
+                ) =>
+            {
+                true
+            }
+            Some(Head::Adt(adt)) => {
+                self.is_read(adt)
+                    && (self.declared(ty).is_some()
+                        || self.written_impl(ty).is_some()
+                        || self.program.has_unknown_attribute(adt))
+            }
+            Some(Head::Foreign(path)) => {
+                self.declared(ty).is_some() || path.starts_with("k8s_openapi")
+            }
+            _ => false,
+        }
+    }
+
+    /// `K::Scope`, for a resource without a written impl.
+    pub(super) fn scope_of(&mut self, ty: &Ty) -> Option<Ty> {
+        let known = self.program.known;
+        if ty
+            .adt()
+            .is_some_and(|adt| matches!(self.program[adt].role, Role::Plain))
+            && self.declared(ty).is_none()
+        {
+            return None;
+        }
+        match self.describe(ty) {
+            Described::Fixed(Fixed { namespaced, .. }) | Described::Written { namespaced, .. } => {
+                Some(self.program.model_type(
+                    if namespaced? {
+                        known.namespace_scope
+                    } else {
+                        known.cluster_scope
+                    },
+                    [],
+                ))
+            }
+            _ => None,
+        }
+    }
+}

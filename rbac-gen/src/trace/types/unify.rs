@@ -1,0 +1,299 @@
+//! Inference variables and unification.
+
+use super::{
+    Callee, Types,
+    goals::{Agenda, Goal},
+};
+use crate::source::{
+    AdtId, Author, Body, Bound, ExprId, FunctionId, Head, Map, Name, Owner, Signature, Ty,
+};
+use std::rc::Rc;
+
+/// The inference of one function.
+pub(super) struct Inference<'a> {
+    pub types: &'a mut Types,
+    pub function: FunctionId,
+    pub signature: Rc<Signature>,
+    pub body: Rc<Body>,
+    pub exprs: Vec<Ty>,
+    pub locals: Vec<Ty>,
+    pub callees: Map<ExprId, Callee>,
+    pub fields: Map<ExprId, (AdtId, usize)>,
+    /// The result types of the enclosing closures and async blocks, innermost last.
+    pub returns: Vec<Ty>,
+    pub loops: Vec<(Name, Ty)>,
+    pub agenda: Agenda,
+    variables: Vec<Option<Ty>>,
+}
+
+const MAX_HINTS: usize = 8;
+
+impl<'a> Inference<'a> {
+    pub fn new(types: &'a mut Types, function: FunctionId) -> Self {
+        let (signature, body) = (
+            types.program.signature(function),
+            types.program.body(function),
+        );
+        let (exprs, locals) = (
+            vec![Ty::Unknown; body.exprs.len()],
+            (0..body.locals.len()).map(Ty::Var).collect(),
+        );
+        let variables = vec![None; body.locals.len()];
+        let (callees, fields, returns, loops, agenda) = Default::default();
+        Self {
+            types,
+            function,
+            signature,
+            body,
+            exprs,
+            locals,
+            callees,
+            fields,
+            returns,
+            loops,
+            agenda,
+            variables,
+        }
+    }
+
+    pub fn fresh(&mut self) -> Ty {
+        self.variables.push(None);
+        Ty::Var(self.variables.len() - 1)
+    }
+
+    /// Follows bound variables at the top of a type.
+    pub fn shallow(&self, ty: &Ty) -> Ty {
+        let mut ty = ty;
+        while let Ty::Var(var) = ty
+            && let Some(bound) = &self.variables[*var]
+        {
+            ty = bound;
+        }
+        ty.clone()
+    }
+
+    /// Follows every bound variable. What is too large for real code becomes unknown.
+    pub fn resolved(&self, ty: &Ty) -> Ty {
+        self.resolve_within(ty, &mut { Ty::MAX_PARTS })
+    }
+
+    fn resolve_within(&self, ty: &Ty, parts: &mut usize) -> Ty {
+        let Some(left) = parts.checked_sub(1) else {
+            return Ty::Unknown;
+        };
+        *parts = left;
+        match self.shallow(ty) {
+            Ty::Of(head, args) if !args.is_empty() => {
+                Ty::of(head, args.iter().map(|arg| self.resolve_within(arg, parts)))
+            }
+            leaf => leaf,
+        }
+    }
+
+    /// A written type made ready for inference, with `args` in place of its parameters.
+    pub fn instantiate(&mut self, ty: &Ty, args: Option<&[Ty]>) -> Ty {
+        ty.map(&mut |ty| match ty {
+            Ty::Infer => self.fresh(),
+            Ty::Param(index) => {
+                args.map_or(ty, |args| args.get(index).cloned().unwrap_or(Ty::Unknown))
+            }
+            Ty::Of(Head::Assoc(name, owner), of) => self.pending(|result| Goal::Project {
+                of: of[0].clone(),
+                name,
+                owner,
+                result,
+            }),
+            Ty::Of(Head::Opaque, _) if args.is_none() => self.fresh(),
+            Ty::Of(Head::Opaque, fallback) => fallback[0].clone(),
+            other => other,
+        })
+    }
+
+    /// Lets `actual` be used as `expected`.
+    pub fn coerce(&mut self, actual: &Ty, expected: &Ty) {
+        // A value that is about to become `dyn` has a type of its own, which may still be learnt.
+        if matches!(
+            (self.shallow(actual), self.shallow(expected)),
+            (Ty::Var(_), Ty::Of(Head::Dyn(_), _))
+        ) {
+            self.require(Goal::Coerce {
+                actual: actual.clone(),
+                expected: expected.clone(),
+            });
+        } else {
+            self.unify(actual, expected);
+        }
+    }
+
+    pub fn unify(&mut self, a: &Ty, b: &Ty) {
+        self.unify_within(a, b, &mut { Ty::MAX_PARTS });
+    }
+
+    fn unify_within(&mut self, a: &Ty, b: &Ty, steps: &mut usize) {
+        let Some(left) = steps.checked_sub(1) else {
+            return;
+        };
+        *steps = left;
+        match (self.shallow(a), self.shallow(b)) {
+            (Ty::Var(a), Ty::Var(b)) if a == b => {}
+            // The older variable stays the representative, which keeps chains short.
+            (Ty::Var(a), Ty::Var(b)) => self.bind(a.max(b), Ty::Var(a.min(b))),
+            (Ty::Var(var), ty) | (ty, Ty::Var(var)) => {
+                let is_cyclic = !ty.args().is_empty()
+                    && self.resolved(&ty).any(&mut |part| *part == Ty::Var(var));
+                self.bind(var, if is_cyclic { Ty::Unknown } else { ty });
+            }
+            (Ty::Of(Head::Derived, _), Ty::Of(Head::Derived, _)) => {}
+            (Ty::Of(a_head, a), Ty::Of(b_head, b))
+                if a_head == b_head && (a.len() == b.len() || a_head != Head::Fn) =>
+            {
+                a.iter()
+                    .zip(&*b)
+                    .for_each(|(a, b)| self.unify_within(a, b, steps));
+            }
+            (a, b) => {
+                for (from, to) in [(&a, &b), (&b, &a)] {
+                    let alike: Vec<_> = self
+                        .targets(from)
+                        .into_iter()
+                        .filter(|target| target.head() == to.head() && to.head().is_some())
+                        .collect();
+                    if let [only] = &alike[..] {
+                        return self.unify_within(only, to, steps);
+                    }
+                }
+                self.derive_free_variables(&a, &b);
+                self.derive_free_variables(&b, &a);
+            }
+        }
+    }
+
+    /// What foreign code returned has whatever form it is used in, and so do its parts.
+    fn derive_free_variables(&mut self, from: &Ty, ty: &Ty) {
+        if matches!(from.head(), Some(Head::Derived | Head::Foreign(_))) {
+            self.resolved(ty).walk(&mut |part| {
+                if let Ty::Var(_) = part {
+                    self.require(Goal::Derive {
+                        inputs: vec![from.clone(), ty.clone()],
+                        result: part.clone(),
+                    });
+                }
+            });
+        }
+    }
+
+    fn bind(&mut self, var: usize, ty: Ty) {
+        self.variables[var] = Some(ty);
+        self.agenda.wake(var);
+    }
+
+    /// What a type can be used as: its `Deref` target, the shapes of its bounds, or what it holds.
+    pub fn targets(&mut self, ty: &Ty) -> Vec<Ty> {
+        let targets = match ty {
+            Ty::Param(_) | Ty::Of(Head::Assoc(..), _) => {
+                let target = |bound| match bound {
+                    Bound::Shape(ty) | Bound::PointsTo(ty) => Some(ty),
+                    Bound::Trait { .. } => None,
+                };
+                self.bounds(ty).into_iter().filter_map(target).collect()
+            }
+            Ty::Of(Head::Derived | Head::Foreign(_), args) => args.to_vec(),
+            Ty::Of(Head::Adt(_), _) => self
+                .types
+                .deref_target(&self.resolved(ty))
+                .into_iter()
+                .collect(),
+            _ => Vec::new(),
+        };
+        targets
+            .iter()
+            .map(|target| self.instantiate(target, None))
+            .collect::<Vec<_>>()
+            .iter()
+            .map(|target| self.shallow(target))
+            .collect()
+    }
+
+    /// What is declared of a generic parameter, an associated type or a `dyn`, with supertraits.
+    pub fn bounds(&mut self, ty: &Ty) -> Vec<Bound> {
+        let ty = self.resolved(ty);
+        let is_subject = |subject: &Ty| match (subject, &ty) {
+            (Ty::Of(Head::Assoc(a, _), of_a), Ty::Of(Head::Assoc(b, _), of_b)) => {
+                a == b && of_a == of_b
+            }
+            _ => *subject == ty,
+        };
+        let declared = self
+            .signature
+            .predicates
+            .iter()
+            .filter(|(subject, _)| is_subject(subject));
+        let mut bounds: Vec<_> = declared.map(|(_, bound)| bound.clone()).collect();
+        let program = &mut self.types.program;
+        match &ty {
+            Ty::Of(Head::Dyn(id), args) => bounds.push(Bound::Trait {
+                id: *id,
+                args: args.to_vec(),
+                bindings: Vec::new(),
+            }),
+            Ty::Of(Head::Assoc(name, owner), of) => {
+                for alias in program
+                    .associated_types
+                    .get(name)
+                    .cloned()
+                    .unwrap_or_default()
+                {
+                    if matches!(program[alias].owner, Some(Owner::Trait(id)) if owner.is_none_or(|owner| owner == id))
+                    {
+                        bounds.extend(
+                            program
+                                .alias_bounds(alias)
+                                .iter()
+                                .map(|bound| bound.map(&mut |ty| ty.substitute(of))),
+                        );
+                    }
+                }
+            }
+            _ => {}
+        }
+        self.types.with_supertraits(&ty, bounds)
+    }
+
+    /// What foreign code can return, given these types.
+    pub fn derived(&self, inputs: &[Ty]) -> Ty {
+        let mut hints = Vec::new();
+        inputs
+            .iter()
+            .for_each(|input| self.collect_hints(&self.resolved(input), &mut hints));
+        if hints.len() > MAX_HINTS {
+            hints.truncate(MAX_HINTS);
+            hints.push(Ty::Unknown);
+        }
+        Ty::of(Head::Derived, hints)
+    }
+
+    fn collect_hints(&self, ty: &Ty, hints: &mut Vec<Ty>) {
+        let program = &self.types.program;
+        let is_hint = match ty {
+            Ty::Of(Head::Adt(adt), _) => {
+                program.author(program[*adt].module) != Author::Model
+                    || self.types.is_kube_handle(*adt)
+            }
+            Ty::Of(Head::Builtin(_) | Head::Dyn(_) | Head::Assoc(..), _)
+            | Ty::Param(_)
+            | Ty::Unknown => true,
+            _ => false,
+        };
+        match ty {
+            _ if is_hint => hints.extend((!hints.contains(ty)).then(|| ty.clone())),
+            Ty::Of(Head::Fn, parts) => parts
+                .last()
+                .into_iter()
+                .for_each(|result| self.collect_hints(result, hints)),
+            _ => ty
+                .args()
+                .iter()
+                .for_each(|arg| self.collect_hints(arg, hints)),
+        }
+    }
+}

@@ -1,0 +1,426 @@
+//! Gives each expression a type, leaving a goal where that must wait.
+
+use super::{
+    Callee, Typed,
+    goals::{Goal, Unwrap},
+    lookup::Lookup,
+    unify::Inference,
+};
+use crate::source::{Expr, ExprId, Head, MacroSource, Name, Pat, Path, Shape, Ty, position_name};
+
+impl Inference<'_> {
+    pub fn run(mut self) -> Typed {
+        let (signature, body) = (self.signature.clone(), self.body.clone());
+        for (pat, (_, ty)) in body.params.iter().zip(&signature.params) {
+            let ty = self.instantiate(ty, None);
+            self.pattern(pat, &ty);
+        }
+        let output = self.instantiate(&signature.output, None);
+        self.returning(
+            &if signature.is_async {
+                output.arg(0)
+            } else {
+                output.clone()
+            },
+            body.root,
+        );
+        self.solve();
+
+        let finish = |ty: &Ty| {
+            self.resolved(ty)
+                .map(&mut |ty| if let Ty::Var(_) = ty { Ty::Unknown } else { ty })
+        };
+        let callee = |callee: &Callee| match callee {
+            Callee::Known(all) => Callee::Known(
+                all.iter()
+                    .map(|(id, args)| (*id, args.iter().map(finish).collect()))
+                    .collect(),
+            ),
+            other => other.clone(),
+        };
+        let callees = self
+            .callees
+            .iter()
+            .map(|(expr, found)| (*expr, callee(found)))
+            .collect();
+        Typed {
+            types: self.exprs.iter().map(finish).collect(),
+            output: finish(&output),
+            callees,
+            fields: self.fields,
+        }
+    }
+
+    fn returning(&mut self, result: &Ty, body: ExprId) {
+        self.returns.push(result.clone());
+        self.expect(body, result);
+        self.returns.pop();
+    }
+
+    fn expect(&mut self, expr: ExprId, expected: &Ty) {
+        let actual = self.expr(expr);
+        self.coerce(&actual, expected);
+    }
+
+    fn all(&mut self, exprs: &[ExprId]) -> Vec<Ty> {
+        exprs.iter().map(|expr| self.expr(*expr)).collect()
+    }
+
+    fn expr(&mut self, id: ExprId) -> Ty {
+        let (body, known) = (self.body.clone(), self.types.program.known);
+        let model = |adt, args: &[Ty]| Ty::of(Head::Adt(adt), args.iter().cloned());
+        let after = |this: &mut Self, operands: &[ExprId], ty| {
+            this.all(operands);
+            ty
+        };
+        let ty = match &body.exprs[id] {
+            Expr::Text(_) => model(known.text, &[]),
+            Expr::Bool(_) | Expr::Null => Ty::plain(),
+            Expr::Other(operands) => after(self, operands, Ty::plain()),
+            Expr::Concat(parts) => self.all(parts).into_iter().next().unwrap_or(Ty::Unknown),
+            Expr::Local(local) => self.locals[*local].clone(),
+            Expr::Path(path, _) => self.path(id, path),
+            Expr::Call { callee, args } => {
+                let (callee, args) = (self.expr(*callee), self.all(args));
+                self.pending(|result| Goal::Call {
+                    callee,
+                    args,
+                    result,
+                })
+            }
+            Expr::Method {
+                name, types, args, ..
+            } => {
+                let (args, types) = (self.all(args), self.written(types));
+                self.pending(|result| {
+                    Goal::Member(Lookup {
+                        expr: id,
+                        of: args[0].clone(),
+                        name,
+                        types,
+                        args: Some(args),
+                        result,
+                    })
+                })
+            }
+            Expr::Macro {
+                args,
+                source: MacroSource::Foreign,
+                ..
+            } => {
+                let args = self.all(args);
+                self.foreign_call(&[], &args)
+            }
+            Expr::Macro { args, .. } => after(self, args, Ty::Unknown),
+            Expr::Field(base, name) => {
+                let of = self.expr(*base);
+                self.pending(|result| Goal::Field {
+                    expr: Some(id),
+                    of,
+                    name,
+                    result,
+                })
+            }
+            Expr::Index(base, index) => {
+                let (of, index) = (self.expr(*base), self.expr(*index));
+                // A range is a list, and gives a slice.
+                if self.shallow(&index).adt() == Some(known.list) {
+                    of
+                } else {
+                    self.pending(|result| Goal::Unwrap(Unwrap::Index, of, result))
+                }
+            }
+            Expr::Tuple(elements) => Ty::of(Head::Tuple, self.all(elements)),
+            Expr::List(elements) => model(known.list, &[self.either(elements)]),
+            Expr::Record {
+                shape,
+                fields,
+                rest,
+                ..
+            } => self.record(shape, fields, *rest),
+            Expr::Json(entries, _) => after(
+                self,
+                &entries
+                    .iter()
+                    .flat_map(|(key, value)| [*key, *value])
+                    .collect::<Vec<_>>(),
+                model(known.json, &[]),
+            ),
+            Expr::ToJson(value) => after(self, &[*value], model(known.json, &[])),
+            Expr::BorrowMut(inner) | Expr::Marked(_, inner) => self.expr(*inner),
+            Expr::Await(inner) => self.unwrap(Unwrap::Await, *inner),
+            Expr::Try(inner) => self.unwrap(Unwrap::Try, *inner),
+            Expr::Cast(inner, ty) => {
+                let ty = self.instantiate(ty, None);
+                self.expect(*inner, &ty);
+                ty
+            }
+            Expr::Assign(place, value) => {
+                let ty = self.expr(*place);
+                self.expect(*value, &ty);
+                Ty::plain()
+            }
+            Expr::Update(place, operands) => {
+                after(self, &[&[*place], &operands[..]].concat(), Ty::plain())
+            }
+            Expr::Let(pat, value) => {
+                let ty = self.optional(*value);
+                self.pattern(pat, &ty);
+                Ty::plain()
+            }
+            Expr::Block(statements, tail) => {
+                self.all(statements);
+                self.optional(*tail)
+            }
+            Expr::Either(branches) => self.either(branches),
+            Expr::Match(value, arms) => {
+                let ty = self.expr(*value);
+                arms.iter().for_each(|(pat, _)| self.pattern(pat, &ty));
+                self.either(&arms.iter().map(|(_, arm)| *arm).collect::<Vec<_>>())
+            }
+            Expr::Loop { label, over, body } => self.repeated(label, over.as_ref(), *body),
+            Expr::Break(label, value) => {
+                let exit = self
+                    .loops
+                    .iter()
+                    .rev()
+                    .find(|(name, _)| label.is_empty() || name == label)
+                    .map(|(_, ty)| ty.clone());
+                self.leave(*value, exit)
+            }
+            Expr::Return(value) => self.leave(*value, self.returns.last().cloned()),
+            Expr::Closure {
+                params,
+                output,
+                body,
+                ..
+            } => {
+                let mut parts: Vec<_> = params.iter().map(|_| self.fresh()).collect();
+                params
+                    .iter()
+                    .zip(&parts)
+                    .for_each(|(pat, ty)| self.pattern(pat, ty));
+                parts.push(self.instantiate(output, None));
+                self.returning(&parts[params.len()], *body);
+                Ty::of(Head::Fn, parts)
+            }
+            Expr::Async(body) => {
+                let result = self.fresh();
+                self.returning(&result, *body);
+                model(known.future, &[result])
+            }
+        };
+        self.exprs[id] = ty.clone();
+        ty
+    }
+
+    /// Without a value there is no constraint, which suits both `()` and `!`.
+    fn optional(&mut self, expr: Option<ExprId>) -> Ty {
+        match expr {
+            Some(expr) => self.expr(expr),
+            None => self.fresh(),
+        }
+    }
+
+    fn leave(&mut self, value: ExprId, exit: Option<Ty>) -> Ty {
+        self.expect(value, &exit.unwrap_or(Ty::Unknown));
+        self.fresh()
+    }
+
+    fn unwrap(&mut self, how: Unwrap, inner: ExprId) -> Ty {
+        let of = self.expr(inner);
+        self.pending(|result| Goal::Unwrap(how, of, result))
+    }
+
+    fn repeated(&mut self, label: Name, over: Option<&(Pat, ExprId)>, body: ExprId) -> Ty {
+        if let Some((pat, items)) = over {
+            let item = self.unwrap(Unwrap::Item, *items);
+            self.pattern(pat, &item);
+        }
+        let result = self.fresh();
+        self.loops.push((label, result.clone()));
+        let tail = self.expr(body);
+        self.loops.pop();
+        if !label.is_empty() && self.shallow(&tail) != Ty::plain() {
+            self.unify(&tail, &result);
+        }
+        result
+    }
+
+    /// The one type of several branches. Different types can only meet as a `dyn`.
+    fn either(&mut self, branches: &[ExprId]) -> Ty {
+        let mut joined = self.fresh();
+        for ty in self.all(branches) {
+            match (self.shallow(&joined).head(), self.shallow(&ty).head()) {
+                (Some(Head::Dyn(_)), _) => {}
+                (Some(Head::Derived), Some(_)) | (_, Some(Head::Dyn(_))) => joined = ty,
+                (Some(Head::Adt(a)), Some(Head::Adt(b)))
+                    if a != b && self.types.is_read(a) && self.types.is_read(b) =>
+                {
+                    joined = Ty::Unknown
+                }
+                _ => self.unify(&joined, &ty),
+            }
+        }
+        joined
+    }
+
+    fn written(&mut self, types: &[Ty]) -> Vec<Ty> {
+        types.iter().map(|ty| self.instantiate(ty, None)).collect()
+    }
+
+    fn path(&mut self, expr: ExprId, path: &Path) -> Ty {
+        match path {
+            Path::Function(function, _, types) => {
+                let types = self.written(types);
+                self.value_of(expr, *function, Vec::new(), &types)
+            }
+            Path::Member {
+                ty,
+                of,
+                name,
+                types,
+            } => {
+                let (ty, types) = (self.instantiate(ty, None), self.written(types));
+                match of
+                    .as_ref()
+                    .and_then(|(id, args)| Some((self.types.trait_function(*id, name)?, args)))
+                {
+                    Some((function, args)) => {
+                        let known = [vec![ty], self.written(args)].concat();
+                        self.value_of(expr, function, known, &types)
+                    }
+                    None => self.pending(|result| {
+                        Goal::Member(Lookup {
+                            expr,
+                            of: ty,
+                            name,
+                            types,
+                            args: None,
+                            result,
+                        })
+                    }),
+                }
+            }
+            Path::Constructor(shape) => {
+                let ty = self.instantiate(&shape.ty, None);
+                let fields = (0..).map_while(|index| {
+                    self.declared_field(&ty, shape.variant, position_name(index))
+                });
+                let mut parts: Vec<_> = fields.map(|(_, ty)| ty).collect();
+                parts.push(ty.clone());
+                if parts.len() == 1 {
+                    ty
+                } else {
+                    Ty::of(Head::Fn, parts)
+                }
+            }
+            Path::Foreign(_, types) => {
+                self.callees.insert(expr, Callee::Foreign);
+                let types = self.written(types);
+                self.derived(&types)
+            }
+            Path::Missing(_) => {
+                self.callees.insert(expr, Callee::Foreign);
+                Ty::Unknown
+            }
+        }
+    }
+
+    /// A field's position among its type's, and its type.
+    pub fn declared_field(
+        &mut self,
+        of: &Ty,
+        variant: Option<Name>,
+        name: Name,
+    ) -> Option<(usize, Ty)> {
+        let program = &mut self.types.program;
+        if let (Some(Head::Builtin(_)), "metadata") = (of.head(), name) {
+            return Some((0, program.model_type(program.known.metadata, [])));
+        }
+        let adt = of.adt()?;
+        let index = program[adt]
+            .fields
+            .iter()
+            .position(|field| field.variant == variant && field.name == name)?;
+        let ty = program.field_types(adt)[index].clone();
+        Some((index, self.instantiate(&ty, Some(of.args()))))
+    }
+
+    fn record(&mut self, shape: &Shape, fields: &[(Name, ExprId)], rest: Option<ExprId>) -> Ty {
+        let ty = self.instantiate(&shape.ty, None);
+        for (name, value) in fields {
+            match self.declared_field(&ty, shape.variant, name) {
+                Some((_, expected)) => self.expect(*value, &expected),
+                None => drop(self.expr(*value)),
+            }
+        }
+        rest.into_iter().for_each(|rest| self.expect(rest, &ty));
+        ty
+    }
+
+    fn pattern(&mut self, pat: &Pat, ty: &Ty) {
+        match pat {
+            Pat::Wild => {}
+            Pat::Bind(local) => self.unify(&self.locals[*local].clone(), ty),
+            Pat::All(pats) => pats.iter().for_each(|pat| self.pattern(pat, ty)),
+            Pat::Tuple(pats, None) => {
+                let elements: Vec<_> = pats.iter().map(|_| self.fresh()).collect();
+                self.require(Goal::Coerce {
+                    actual: ty.clone(),
+                    expected: Ty::of(Head::Tuple, elements.iter().cloned()),
+                });
+                pats.iter()
+                    .zip(&elements)
+                    .for_each(|(pat, ty)| self.pattern(pat, ty));
+            }
+            Pat::Tuple(pats, Some(rest)) => {
+                for (index, pat) in pats.iter().enumerate() {
+                    let how = if index < *rest {
+                        Unwrap::Nth(index)
+                    } else {
+                        Unwrap::NthFromEnd(pats.len() - index)
+                    };
+                    let element = self.pending(|result| Goal::Unwrap(how, ty.clone(), result));
+                    self.pattern(pat, &element);
+                }
+            }
+            Pat::Record(shape, fields) => {
+                let record = self.instantiate(&shape.ty, None);
+                if record.adt().is_some() || matches!(record.head(), Some(Head::Builtin(_))) {
+                    self.unify(ty, &record);
+                }
+                for (name, pat) in fields {
+                    let field = match self.declared_field(&record, shape.variant, name) {
+                        Some((_, field)) => field,
+                        None if record.adt().is_some()
+                            || matches!(record.head(), Some(Head::Builtin(_))) =>
+                        {
+                            Ty::plain()
+                        }
+                        None => self.pending(|result| Goal::Field {
+                            expr: None,
+                            of: ty.clone(),
+                            name,
+                            result,
+                        }),
+                    };
+                    self.pattern(pat, &field);
+                }
+            }
+            Pat::Element(pat) => {
+                let element = self.pending(|result| Goal::Unwrap(Unwrap::Item, ty.clone(), result));
+                self.pattern(pat, &element);
+            }
+            Pat::Typed(pat, written) => {
+                let written = self.instantiate(written, None);
+                self.coerce(ty, &written);
+                self.pattern(pat, &written);
+            }
+            Pat::Guarded(pat, guard) => {
+                self.pattern(pat, ty);
+                self.expr(*guard);
+            }
+        }
+    }
+}

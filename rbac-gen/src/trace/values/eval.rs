@@ -1,0 +1,508 @@
+//! Evaluates expressions and binds patterns.
+
+use super::{
+    Interpreter, Phase,
+    places::Place,
+    value::{Atom, Closure, Record, Value},
+};
+use crate::source::{
+    Author, Expr, ExprId, Head, Name, Pat, Path, Shape, Ty, field_name, position_name,
+};
+use std::rc::Rc;
+
+/// A table with up to this many rows is gone through row by row, which keeps its columns together.
+pub(super) const MAX_ROWS: usize = 64;
+const MAX_VALUE_SIZE: usize = 4_000;
+const LOOP_ROUNDS: usize = 3;
+
+impl Interpreter<'_> {
+    pub(super) fn eval(&mut self, id: ExprId) -> Value {
+        self.frame.steps += 1;
+        let body = self.frame.body.clone();
+        let value = match &body.exprs[id] {
+            Expr::Text(text) => self.with_embedded_owner(id, Atom::Text(text.clone()).into(), text),
+            Expr::Bool(flag) => Atom::Bool(*flag).into(),
+            Expr::Null => Atom::Absent.into(),
+            Expr::Other(operands) => self.after(operands),
+            Expr::Concat(parts) => self.concat(parts),
+            Expr::Local(local) => self
+                .frame
+                .locals
+                .get(local)
+                .map_or_else(Value::unknown, |local| local.value.clone()),
+            Expr::Path(path, _) => {
+                let value = self.path(id, path);
+                self.may_be_called_later(&value);
+                value
+            }
+            Expr::Call { callee, args } => self.call_expression(id, *callee, args),
+            Expr::Method { name, args, .. } => self.method(id, name, args),
+            Expr::Macro { name, args, .. } => self.unknown_macro(id, name, args),
+            Expr::Field(base, name) => {
+                let markers = self
+                    .frame
+                    .typed
+                    .fields
+                    .get(&id)
+                    .map(|(adt, index)| self.markers.of_field(*adt, *index));
+                self.eval(*base)
+                    .field(name)
+                    .marked(&markers.unwrap_or_default())
+            }
+            Expr::Index(base, index) => {
+                let (container, key) = (self.eval(*base), self.eval(*index));
+                self.element(*base, &container, &key).present()
+            }
+            Expr::Tuple(elements) => Value::tuple(self.eval_all(elements)),
+            Expr::List(elements) if elements.is_empty() => Atom::Absent.into(),
+            Expr::List(elements) => self.eval_all(elements).into_iter().collect(),
+            Expr::Record {
+                shape,
+                fields,
+                rest,
+                ..
+            } => self.record(id, shape, fields, *rest),
+            Expr::Json(entries, _) => self.json(id, entries),
+            Expr::ToJson(inner)
+            | Expr::BorrowMut(inner)
+            | Expr::Await(inner)
+            | Expr::Cast(inner, _) => self.eval(*inner),
+            Expr::Try(inner) => self.eval(*inner).present(),
+            Expr::Assign(target, value) => {
+                let value = self.eval(*value);
+                self.assign(*target, value);
+                Value::default()
+            }
+            Expr::Update(target, operands) => {
+                let added = self
+                    .eval_all(operands)
+                    .into_iter()
+                    .collect::<Value>()
+                    .blurred();
+                self.eval(*target);
+                self.add_to(self.place(*target), added);
+                Value::unknown()
+            }
+            Expr::Let(pat, init) => {
+                let value = init.map(|init| self.eval(init)).unwrap_or_default();
+                self.bind(pat, value, init.and_then(|init| self.place(init)));
+                Value::unknown()
+            }
+            Expr::Block(statements, tail) => {
+                self.eval_all(statements);
+                tail.map(|tail| self.eval(tail)).unwrap_or_default()
+            }
+            Expr::Either(branches) => self
+                .conditionally(|this| this.eval_all(branches))
+                .into_iter()
+                .collect(),
+            Expr::Match(value, arms) => self.arms(*value, arms),
+            Expr::Loop { label, over, body } => self.repeat(label, over.as_ref(), *body),
+            Expr::Break(label, value) => {
+                let value = self.eval(*value);
+                let exit = self
+                    .frame
+                    .breaks
+                    .iter_mut()
+                    .rev()
+                    .find(|(name, _)| label.is_empty() || name == label);
+                exit.into_iter()
+                    .for_each(|(_, result)| *result = result.join(value.clone()));
+                Value::default()
+            }
+            Expr::Return(value) => {
+                let value = self.eval(*value);
+                self.frame.returned = self.frame.returned.join(value);
+                Value::default()
+            }
+            Expr::Closure { captures, .. } => {
+                let captured = captures
+                    .iter()
+                    .filter_map(|local| Some((*local, self.frame.locals.get(local)?.value.clone())))
+                    .collect();
+                let closure = Closure {
+                    instance: self.frame.instance,
+                    expr: id,
+                    captured,
+                    frame: self.frame.id,
+                    context: self.context.clone(),
+                };
+                let value = Atom::Closure(Rc::new(closure)).into();
+                self.may_be_called_later(&value);
+                value
+            }
+            Expr::Async(block) => {
+                let outer = std::mem::take(&mut self.frame.returned);
+                let value = self.conditionally(|this| this.eval(*block));
+                value.join(std::mem::replace(&mut self.frame.returned, outer))
+            }
+            Expr::Marked(markers, inner) => self.marked(markers, *inner),
+        };
+        self.bounded(value)
+    }
+
+    /// Gives up on a value that has grown too large to be worth following.
+    pub(super) fn bounded(&mut self, value: Value) -> Value {
+        if value.size() <= MAX_VALUE_SIZE {
+            return value;
+        }
+        self.escape(&value);
+        Value::unknown()
+    }
+
+    pub(super) fn eval_all(&mut self, exprs: &[ExprId]) -> Vec<Value> {
+        exprs.iter().map(|expr| self.eval(*expr)).collect()
+    }
+
+    fn after(&mut self, operands: &[ExprId]) -> Value {
+        self.eval_all(operands);
+        Value::unknown()
+    }
+
+    pub(super) fn conditionally<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+        self.frame.depth += 1;
+        let result = run(self);
+        self.frame.depth -= 1;
+        result
+    }
+
+    /// An expression's type in this instance.
+    pub(super) fn type_of(&mut self, expr: ExprId) -> Ty {
+        let (typed, args) = (
+            self.frame.typed.clone(),
+            self.reached.instances[self.frame.instance].args.clone(),
+        );
+        if args.is_empty() {
+            typed.types[expr].clone()
+        } else {
+            self.types.concrete(&typed.types[expr], &args)
+        }
+    }
+
+    fn concat(&mut self, parts: &[ExprId]) -> Value {
+        let parts = self.eval_all(parts);
+        let text = parts.iter().fold(Value::text(""), |text, part| {
+            text.combine(part, |left, right| [left, right].concat())
+        });
+        let owners = parts.iter().map(|part| {
+            part.filter(|atom| matches!(atom, Atom::Record(record) if record.built.is_some()))
+        });
+        owners.chain([text]).collect()
+    }
+
+    pub(super) fn path(&mut self, id: ExprId, path: &Path) -> Value {
+        self.note_evaluated(id);
+        let point = (self.frame.instance, id);
+        let is_function = self.frame.typed.types[id].head() == Some(Head::Fn);
+        match path {
+            Path::Constructor(shape) if is_function => {
+                let ty = self
+                    .type_of(id)
+                    .args()
+                    .last()
+                    .cloned()
+                    .unwrap_or(Ty::Unknown);
+                Atom::Constructor(ty, shape.variant).into()
+            }
+            Path::Constructor(shape) => {
+                let ty = self.type_of(id);
+                self.construct(ty, shape.variant, Vec::new())
+            }
+            _ if self.names_a_constant(point) => self.run_targets(point, path.name(), &[]).result,
+            _ => Atom::Function(point).into(),
+        }
+    }
+
+    /// Builds a tuple struct or a variant. Options and results are what they hold.
+    pub(super) fn construct(&mut self, ty: Ty, variant: Option<Name>, fields: Vec<Value>) -> Value {
+        let known = self.types.program.known;
+        match variant {
+            _ if ty.adt() != Some(known.option) && ty.adt() != Some(known.result) => {
+                let fields = fields
+                    .into_iter()
+                    .enumerate()
+                    .map(|(index, value)| (position_name(index), value));
+                Record {
+                    variant,
+                    ..Record::new(ty, fields)
+                }
+                .into()
+            }
+            Some("None") => Atom::Absent.into(),
+            Some("Err") => Value::default(),
+            _ => fields.into_iter().collect(),
+        }
+    }
+
+    fn record(
+        &mut self,
+        id: ExprId,
+        shape: &Shape,
+        fields: &[(Name, ExprId)],
+        rest: Option<ExprId>,
+    ) -> Value {
+        let (ty, known) = (self.type_of(id), self.types.program.known);
+        let fields: Vec<_> = fields
+            .iter()
+            .map(|(name, value)| (*name, self.eval(*value)))
+            .collect();
+        if ty.adt() == Some(known.result) {
+            return fields.into_iter().map(|(_, value)| value).collect();
+        }
+        self.note_fields(id, fields.iter().map(|(name, _)| *name));
+        let built = (ty.adt() == Some(known.owner_reference)).then(|| self.owner_built(id));
+        let complete = |mut record: Record| {
+            fields
+                .iter()
+                .for_each(|(name, value)| record.set(name, value.clone()));
+            Value::from(Record {
+                ty: ty.clone(),
+                variant: shape.variant,
+                built: record.built.or(built),
+                ..record
+            })
+        };
+        let value = match rest {
+            Some(rest) => self
+                .eval(rest)
+                .or_unknown()
+                .flat_map(|base| complete(base.to_record())),
+            None => complete(Record::new(Ty::Unknown, [])),
+        };
+        if ty.adt() == Some(known.api) {
+            self.api_built(&ty, &value);
+        }
+        value
+    }
+
+    fn json(&mut self, id: ExprId, entries: &[(ExprId, ExprId)]) -> Value {
+        let mut record = Record::new(self.type_of(id), []);
+        for (key, value) in entries {
+            let (keys, value) = (self.eval(*key).texts(), self.eval(*value));
+            let names = keys
+                .known
+                .iter()
+                .map(|key| field_name(key))
+                .chain(keys.unknown.then_some("?"));
+            names.for_each(|name| {
+                record.set(
+                    name,
+                    record
+                        .written(name)
+                        .map_or(value.clone(), |other| other.join(value.clone())),
+                )
+            });
+        }
+        if record
+            .written("owner_references")
+            .is_some_and(|owners| owners.records().any(|owner| owner.built.is_none()))
+        {
+            record.built = Some(self.owner_built(id));
+        }
+        record.into()
+    }
+
+    /// A manifest written as text cannot be read, but it must not hide an owner.
+    fn with_embedded_owner(&mut self, id: ExprId, value: Value, text: &str) -> Value {
+        let is_manifest = ["ownerReferences:", "ownerReferences\":"]
+            .iter()
+            .any(|key| text.contains(key));
+        if !is_manifest || text.contains("openAPIV3Schema") {
+            return value;
+        }
+        let metadata = Record::new(Ty::Unknown, [("owner_references", Value::unknown())]);
+        let object = Record::new(Ty::Unknown, [("metadata", metadata.into())]);
+        value.join(Record {
+            rest: Value::unknown(),
+            built: Some(self.owner_built(id)),
+            ..object
+        })
+    }
+
+    fn arms(&mut self, scrutinee: ExprId, arms: &[(Pat, ExprId)]) -> Value {
+        let (value, place) = (self.eval(scrutinee), self.place(scrutinee));
+        // `finalizer()` calls its closure once for each event, so each arm runs in its own phase.
+        let event = self.types.program.known.finalizer_event;
+        let is_event = matches!(self.context.phase, Phase::Applying | Phase::CleaningUp)
+            && matches!(value.atoms(), [Atom::Record(only)] if only.ty.adt() == Some(event));
+        let run = |(pat, arm): &(Pat, ExprId)| match pat {
+            Pat::Record(shape, _) if is_event && value.matching(shape).is_empty() => {
+                Value::default()
+            }
+            _ => self.conditionally(|this| {
+                this.bind(pat, value.clone(), place.clone());
+                this.eval(*arm)
+            }),
+        };
+        arms.iter().map(run).collect()
+    }
+
+    /// Runs a loop until it changes nothing outside it. What keeps changing becomes unknown.
+    fn repeat(&mut self, label: Name, over: Option<&(Pat, ExprId)>, body: ExprId) -> Value {
+        let items = over.map(|(pat, items)| {
+            (
+                pat,
+                self.eval(*items).present(),
+                self.place(*items).map(Place::inexact),
+            )
+        });
+        let mut result = Value::default();
+        self.frame.breaks.push((label, Value::default()));
+        for round in 0..=LOOP_ROUNDS {
+            let depth = self.frame.depth;
+            let before: Vec<_> = self
+                .frame
+                .locals
+                .iter()
+                .filter(|(_, local)| local.depth <= depth)
+                .map(|(id, local)| (*id, local.value.clone()))
+                .collect();
+            result = self.conditionally(|this| match &items {
+                None => this.eval(body),
+                Some((pat, items, place)) => this
+                    .rows(items)
+                    .into_iter()
+                    .map(|row| {
+                        this.bind(pat, row, place.clone());
+                        this.eval(body)
+                    })
+                    .collect(),
+            });
+            let changed = before.into_iter().filter(|(id, old)| {
+                self.frame
+                    .locals
+                    .get(id)
+                    .is_some_and(|local| local.value != *old)
+            });
+            let changed: Vec<_> = changed.map(|(id, _)| id).collect();
+            if changed.is_empty() || self.is_exhausted() {
+                break;
+            }
+            for id in changed.iter().filter(|_| round + 1 == LOOP_ROUNDS) {
+                self.frame
+                    .locals
+                    .entry(*id)
+                    .and_modify(|local| local.value = local.value.join(Atom::Unknown));
+            }
+        }
+        result.join(
+            self.frame
+                .breaks
+                .pop()
+                .map(|(_, value)| value)
+                .unwrap_or_default(),
+        )
+    }
+
+    /// The alternatives one by one while that is cheap, and otherwise all at once.
+    pub(super) fn rows(&self, items: &Value) -> Vec<Value> {
+        const MAX_STEPS: usize = 20_000;
+        let is_table = items.atoms().len() <= MAX_ROWS
+            && items.any(|atom| matches!(atom, Atom::Record(_) | Atom::Text(_)));
+        if is_table && self.frame.steps < MAX_STEPS && !self.is_exhausted() {
+            items.atoms().iter().cloned().map(Value::from).collect()
+        } else {
+            vec![items.clone().or_unknown()]
+        }
+    }
+
+    /// Binds a pattern. `origin` is the place that its references may point into.
+    pub(super) fn bind(&mut self, pat: &Pat, value: Value, origin: Option<Place>) {
+        let known = self.types.program.known;
+        let inside = |name: Name| origin.clone().map(|place| place.field(name));
+        match pat {
+            Pat::Wild => {}
+            Pat::Bind(local) => self.declare(*local, value, origin),
+            Pat::All(pats) => self.bind_alternatives(pats, &value, origin),
+            Pat::Element(pat) => self.bind(pat, value.present(), origin.map(Place::inexact)),
+            Pat::Typed(pat, _) => self.bind(pat, value, origin),
+            Pat::Guarded(pat, guard) => {
+                self.bind(pat, value, origin);
+                self.eval(*guard);
+            }
+            Pat::Tuple(pats, rest) => {
+                for (index, pat) in pats.iter().enumerate() {
+                    let name = position_name(index);
+                    let element = value.flat_map(|atom| match atom {
+                        Atom::Record(record)
+                            if record.ty.head() == Some(Head::Tuple)
+                                && rest.is_none_or(|rest| index < rest) =>
+                        {
+                            Value::from(atom.clone()).field(name)
+                        }
+                        Atom::Stored(_) => atom.clone().into(),
+                        // A tuple that foreign code made holds whatever went in.
+                        _ => atom
+                            .children()
+                            .cloned()
+                            .chain([atom.clone().into()])
+                            .collect::<Value>()
+                            .blurred(),
+                    });
+                    self.bind(pat, element, inside(name));
+                }
+            }
+            Pat::Record(shape, fields)
+                if shape.ty.adt() == Some(known.option) || shape.ty.adt() == Some(known.result) =>
+            {
+                let inner = if shape.variant == Some("Err") {
+                    Value::unknown()
+                } else {
+                    value.present()
+                };
+                fields.iter().for_each(|(_, pat)| {
+                    self.bind(pat, inner.clone(), origin.clone().map(Place::inexact))
+                });
+            }
+            Pat::Record(shape, fields) => {
+                let is_foreign = !matches!(shape.ty.head(), Some(Head::Adt(_) | Head::Builtin(_)));
+                for (name, pat) in fields {
+                    let field = if is_foreign && *name == "0" {
+                        value.blurred()
+                    } else {
+                        value.matching(shape).field(name)
+                    };
+                    let index = shape.ty.adt().and_then(|adt| {
+                        Some((
+                            adt,
+                            self.types.program[adt].fields.iter().position(|field| {
+                                field.variant == shape.variant && field.name == *name
+                            })?,
+                        ))
+                    });
+                    let markers = index
+                        .map(|(adt, index)| self.markers.of_field(adt, index))
+                        .unwrap_or_default();
+                    self.bind(pat, field.marked(&markers), inside(name));
+                }
+            }
+        }
+    }
+
+    /// In `A(x) | B(x)` the local gets the values of both.
+    fn bind_alternatives(&mut self, pats: &[Pat], value: &Value, origin: Option<Place>) {
+        let mut earlier = Vec::new();
+        for pat in pats {
+            self.bind(pat, value.clone(), origin.clone());
+            pat.each_local(&mut |id| {
+                earlier.extend(
+                    self.frame
+                        .locals
+                        .get(&id)
+                        .map(|local| (id, local.value.clone())),
+                )
+            });
+        }
+        for (id, value) in earlier {
+            self.frame
+                .locals
+                .entry(id)
+                .and_modify(|local| local.value = local.value.join(value));
+        }
+    }
+
+    pub(super) fn author_of(&self, instance: super::InstanceId) -> Author {
+        let program = &self.types.program;
+        program.author(program[self.reached.instances[instance].function].module)
+    }
+}

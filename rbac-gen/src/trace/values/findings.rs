@@ -1,0 +1,326 @@
+//! Gathers what the interpreter finds, and settles what depends on the whole program.
+
+use super::{
+    Interpreter, Phase,
+    calls::Argument,
+    places::Place,
+    requests::reaches,
+    value::{Atom, Record, Value},
+};
+use crate::{
+    diagnostic::{Code, Diagnostic},
+    permission::{Cause, Reach},
+    source::{Author, Expr, ExprId, Head, Map, Name, Path, Set, Ty, intern},
+    trace::{Gap, GapKind, Kind, Request, Trace, reach::Point},
+};
+use rbac_syntax::Usage;
+use std::collections::BTreeSet;
+
+#[derive(Default)]
+pub(super) struct Findings {
+    requests: Vec<Sent>,
+    gaps: BTreeSet<Gap>,
+    pub types: BTreeSet<(String, Kind)>,
+    /// The namespaces of every `Api` that was built, by its resource type.
+    apis: Map<Ty, BTreeSet<Reach>>,
+    /// Where each owner reference is built, as the gap that it would be.
+    pub built: Vec<Gap>,
+    built_at: Map<Point, usize>,
+    pub tied: Set<usize>,
+    escaped: Set<usize>,
+    /// Objects with owners that went where they are not followed.
+    strays: Vec<Record>,
+}
+
+struct Sent {
+    request: Request,
+    phase: Phase,
+    reaches: Result<BTreeSet<Reach>, Ty>,
+    /// Whether its body could not be followed.
+    is_lost: bool,
+}
+
+impl Findings {
+    pub fn request(
+        &mut self,
+        request: Request,
+        phase: Phase,
+        reaches: Result<BTreeSet<Reach>, Ty>,
+        is_lost: bool,
+    ) {
+        self.requests.push(Sent {
+            request,
+            phase,
+            reaches,
+            is_lost,
+        });
+    }
+}
+
+impl Interpreter<'_> {
+    /// Reports an expression of the running frame, or else the call that led into the model.
+    pub(super) fn gap(&mut self, expr: Option<ExprId>, kind: GapKind, why: String) {
+        let gap = Gap {
+            site: self.site(expr),
+            kind,
+            why,
+            markers: self.markers.in_force(&self.context).collect(),
+        };
+        self.found.gaps.insert(gap);
+    }
+
+    pub(super) fn report_suspicion(&mut self, expr: ExprId) {
+        let function = self.reached.instances[self.frame.instance].function;
+        if let Some((verb, why)) = self.suspicions.at(self.types, function, expr) {
+            self.gap(Some(expr), GapKind::Request(verb), why);
+        }
+    }
+
+    pub(super) fn api_built(&mut self, ty: &Ty, api: &Value) {
+        self.found
+            .apis
+            .entry(ty.arg(0))
+            .or_default()
+            .extend(reaches(&api.part("namespace")));
+    }
+
+    pub(super) fn owner_built(&mut self, expr: ExprId) -> usize {
+        let point = self
+            .user_point(Some(expr))
+            .unwrap_or((self.frame.instance, expr));
+        if !self.found.built_at.contains_key(&point) {
+            let why = "it could not be followed to the write that sends it".to_owned();
+            let mut gap = Gap {
+                site: self.site(Some(expr)),
+                kind: GapKind::Owner,
+                why,
+                markers: self.markers.in_force(&self.context).collect(),
+            };
+            gap.site.call = "OwnerReference".to_owned();
+            self.found.built_at.insert(point, self.found.built.len());
+            self.found.built.push(gap);
+        }
+        self.found.built_at[&point]
+    }
+
+    /// JSON objects become owner references by being put under `ownerReferences`.
+    pub(super) fn as_owners(&mut self, expr: ExprId, place: Option<&Place>, value: Value) -> Value {
+        if !place.is_some_and(|place| place.ends_with("owner_references")) {
+            return value;
+        }
+        value.flat_map(|atom| match atom {
+            Atom::Record(record) if record.built.is_none() => Record {
+                built: Some(self.owner_built(expr)),
+                ..Record::clone(record)
+            }
+            .into(),
+            other => other.clone().into(),
+        })
+    }
+
+    pub(super) fn owners_escape(&mut self, value: &Value) {
+        let found = &mut self.found;
+        value.visit("", &mut |_, record| {
+            found.escaped.extend(record.built);
+            let holds_owner = record.fields.iter().any(|(name, value)| {
+                matches!(*name, "metadata" | "owner_references") && value.is_precious()
+            });
+            if holds_owner
+                && !found.strays.iter().any(|stray| {
+                    stray == record
+                        || stray
+                            .written("metadata")
+                            .is_some_and(|inner| inner.records().any(|it| it == record))
+                })
+            {
+                found.strays.push(record.clone());
+            }
+            record.fields.iter().any(|(_, value)| value.is_precious())
+        });
+    }
+
+    pub(super) fn note_fields(&mut self, expr: ExprId, mut names: impl Iterator<Item = Name>) {
+        let is_set = |name: Name| {
+            matches!(
+                name,
+                "impersonate" | "impersonate_groups" | "impersonate_uid" | "impersonate_user_extra"
+            )
+        };
+        if names.any(is_set) && self.author_of(self.frame.instance) != Author::Model {
+            let warning = Diagnostic::new(
+                Code::Impersonation,
+                "this client impersonates another identity",
+            )
+            .at(self.site(Some(expr)).location);
+            let help = "grant `impersonate` with a marker, such as `#[rbac(\"serviceaccounts\", impersonate)]`, and `ignore` the requests that it sends";
+            self.types.program.diagnostics.push(
+                warning
+                    .note("its requests are checked against that identity's roles")
+                    .help(help),
+            );
+        }
+    }
+
+    pub(super) fn note_command(&mut self, point: Point, name: Name, args: &[Argument]) {
+        if !matches!(name, "new" | "cmd" | "arg" | "args")
+            || self.author_of(point.0) == Author::Model
+        {
+            return;
+        }
+        let body = self
+            .types
+            .program
+            .body(self.reached.instances[point.0].function);
+        let is_command = matches!(&body.exprs[point.1], Expr::Path(Path::Member { ty: Ty::Of(Head::Foreign(path), _), .. }, _) if path.ends_with("Command"));
+        for line in args.iter().flat_map(|arg| arg.value.texts().known) {
+            let program = line
+                .split(' ')
+                .next()
+                .and_then(|path| path.rsplit('/').next())
+                .unwrap_or_default();
+            if matches!(program, "kubectl" | "helm" | "oc")
+                && (is_command || name == "cmd" || name != "new" && line.contains(' '))
+            {
+                let warning = Diagnostic::new(
+                    Code::ExternalCommand,
+                    format!("this starts `{program}`, whose requests cannot be read"),
+                );
+                let location = self.site_at(point).location;
+                self.types.program.diagnostics.push(
+                    warning
+                        .at(location)
+                        .help("grant what it needs with a marker"),
+                );
+            }
+        }
+    }
+
+    pub(super) fn finish(mut self) -> Trace {
+        self.adopt_strays();
+        let (markers, mut found) = (self.markers.all, self.found);
+        // A reference that is lost can only come back in a body that could not be followed.
+        let any_lost = found.requests.iter().any(|sent| sent.is_lost);
+        let is_loose = |index: &usize| {
+            !found.tied.contains(index) && (any_lost || found.escaped.contains(index))
+        };
+        found.gaps.extend(
+            found
+                .built
+                .iter()
+                .enumerate()
+                .filter(|(index, _)| is_loose(index))
+                .map(|(_, gap)| gap.clone()),
+        );
+
+        let declared = markers
+            .iter()
+            .filter(|marker| marker.says.usages.contains(&Usage::Finalizer))
+            .flat_map(|marker| &marker.says.targets);
+        mark_finalizing(
+            &mut found.requests,
+            declared
+                .map(|kind| intern(&kind.resource.to_string()))
+                .collect(),
+        );
+        let mut requests = BTreeSet::new();
+        for Sent {
+            request, reaches, ..
+        } in found.requests
+        {
+            let reaches = match (&request.kind, reaches) {
+                (
+                    Ok(Kind {
+                        namespaced: Some(false),
+                        ..
+                    }),
+                    _,
+                ) => [Reach::Cluster].into(),
+                (_, Ok(reaches)) => reaches,
+                // An `Api` that could not be followed is still one of those that were built.
+                (_, Err(ty)) => found
+                    .apis
+                    .get(&ty)
+                    .cloned()
+                    .unwrap_or_else(|| [Reach::Runtime].into()),
+            };
+            requests.extend(reaches.into_iter().map(|reach| Request {
+                reach,
+                ..request.clone()
+            }));
+        }
+        let (requests, gaps, types) = (
+            Vec::from_iter(requests),
+            Vec::from_iter(found.gaps),
+            Vec::from_iter(found.types),
+        );
+        Trace {
+            requests,
+            gaps,
+            markers,
+            types,
+            ..Trace::default()
+        }
+    }
+
+    /// Gives a write whose body could not be followed the owners of what may have become that body.
+    fn adopt_strays(&mut self) {
+        for index in 0..self.found.requests.len() {
+            let Sent {
+                request: Request { kind, markers, .. },
+                is_lost: true,
+                ..
+            } = &self.found.requests[index]
+            else {
+                continue;
+            };
+            let (kind, markers) = (kind.clone(), markers.clone());
+            for stray in self.found.strays.clone() {
+                let stray_kinds = self.kinds(&stray.ty, &Value::unknown());
+                if stray_kinds.contains(&kind) || stray_kinds.iter().any(Result::is_err) {
+                    let object = match stray.written("metadata") {
+                        Some(_) => Value::from(stray),
+                        None => Record::new(Ty::Unknown, [("metadata", stray.into())]).into(),
+                    };
+                    let (body, _) = self.written(&object, "update", &kind, &markers);
+                    self.found.requests[index]
+                        .request
+                        .body
+                        .owners
+                        .extend(body.owners);
+                }
+            }
+        }
+    }
+}
+
+/// Releasing a finalizer takes the clean-up arm, the rest of the reconciler around it, and the
+/// reads that find the object again after a restart.
+fn mark_finalizing(requests: &mut [Sent], mut finalized: Set<Name>) {
+    let resource = |request: &Request| {
+        request
+            .kind
+            .as_ref()
+            .map_or("", |kind| intern(&kind.resource.to_string()))
+    };
+    let finalizes = |request: &Request| {
+        request.cause == Cause::Finalizer
+            || request.body.sets_finalizers && request.subresource.is_none()
+    };
+    let mut phases: Set<_> = finalized
+        .iter()
+        .map(|resource| Phase::Reconciling(resource))
+        .collect();
+    for sent in requests.iter().filter(|sent| finalizes(&sent.request)) {
+        finalized.insert(resource(&sent.request));
+        phases.insert(sent.phase);
+    }
+    for Sent { request, phase, .. } in requests {
+        let finds_it = matches!(request.verb, "get" | "list" | "watch")
+            && *phase == Phase::Other
+            && finalized.contains(resource(request));
+        request.finalizing = *phase == Phase::CleaningUp
+            || *phase != Phase::Applying && phases.contains(phase)
+            || finds_it
+            || finalizes(request);
+    }
+}

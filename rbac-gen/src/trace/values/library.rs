@@ -1,0 +1,368 @@
+//! How values pass through code that is not read. It goes by name, so it needs no types.
+
+use super::{
+    Interpreter,
+    calls::Argument,
+    places::Place,
+    value::{Atom, Record, Value},
+};
+use crate::{
+    source::{Expr, ExprId, Head, Name, Role, Ty, field_name, is_capitalised},
+    trace::{reach::Point, types::Callee},
+};
+
+enum Flow {
+    /// Returns its receiver, or part of what that holds. Closures only look.
+    Keep,
+    /// The same, without what is absent.
+    Open,
+    /// Returns its receiver or an argument.
+    Or,
+    /// Returns what its closure makes of the receiver, or another argument.
+    Map,
+    /// Puts its arguments into its receiver.
+    Add,
+    /// Takes something out of its receiver.
+    Remove,
+    /// Returns nothing of interest, and keeps nothing.
+    Look,
+    Other,
+}
+
+fn flow(name: Name) -> Flow {
+    match name {
+        "clone" | "cloned" | "copied" | "into" | "from" | "try_into" | "try_from" | "to_string"
+        | "to_owned" | "into_owned" | "to_vec" | "as_str" | "as_ref" | "as_mut" | "as_deref"
+        | "as_deref_mut" | "as_slice" | "as_array" | "as_array_mut" | "as_object"
+        | "as_object_mut" | "deref" | "deref_mut" | "iter" | "iter_mut" | "into_iter"
+        | "collect" | "collect_vec" | "from_iter" | "rev" | "skip" | "peekable" | "sorted"
+        | "unique" | "filter" | "inspect" | "inspect_err" | "take_while" | "skip_while" | "ok"
+        | "transpose" | "boxed" | "boxed_local" | "fuse" | "pin" | "leak" | "instrument"
+        | "in_current_span" | "spawn" | "block_on" | "ready" | "join_all" | "try_join_all"
+        | "once" | "try_collect" | "buffered" | "buffer_unordered" | "try_filter" | "to_value"
+        | "from_value" | "parse" | "from_tokens" | "from_static" | "identity"
+        | "unwrap_or_clone" | "into_boxed_slice" | "concat" | "first" | "first_mut" | "last"
+        | "last_mut" | "next" | "try_next" | "nth" | "find" | "min_by_key" | "max_by_key"
+        | "peek" => Flow::Keep,
+        "unwrap" | "expect" | "ok_or" | "ok_or_else" | "context" | "with_context" | "wrap_err"
+        | "flatten" => Flow::Open,
+        "unwrap_or" | "unwrap_or_else" | "or" | "or_else" | "chain" => Flow::Or,
+        "map" | "map_ok" | "and_then" | "filter_map" | "flat_map" | "find_map" | "then"
+        | "map_or" | "map_or_else" => Flow::Map,
+        "push"
+        | "push_back"
+        | "push_front"
+        | "extend"
+        | "push_str"
+        | "insert_str"
+        | "extend_from_slice"
+        | "append"
+        | "insert"
+        | "clone_from"
+        | "get_or_insert"
+        | "get_or_insert_with"
+        | "get_or_insert_default"
+        | "or_insert"
+        | "or_insert_with"
+        | "or_default" => Flow::Add,
+        "clear" | "retain" | "remove" | "swap_remove" | "take" | "pop" | "pop_front" | "drain"
+        | "truncate" => Flow::Remove,
+        "len" | "contains" | "contains_key" | "eq" | "ne" | "cmp" | "any" | "all" | "position"
+        | "count" | "for_each" | "try_for_each" | "starts_with" | "ends_with" | "sort"
+        | "sort_by" | "sort_by_key" | "dedup" | "reverse" | "drop" | "hash" => Flow::Look,
+        _ if name.starts_with("is_") => Flow::Look,
+        _ => Flow::Other,
+    }
+}
+
+impl Interpreter<'_> {
+    pub(super) fn library(&mut self, point: Point, name: Name, args: &[Argument]) -> Value {
+        let function = self.reached.instances[point.0].function;
+        let (body, typed) = (
+            self.types.program.body(function),
+            self.types.typed(function),
+        );
+        let is_method = matches!(body.exprs[point.1], Expr::Method { .. });
+        let is_modelled = matches!(typed.callees.get(&point.1), Some(Callee::Known(_)));
+        self.note_command(point, name, args);
+        let Some((receiver, rest)) = args.split_first() else {
+            return self.nullary(point, name, is_modelled);
+        };
+        let (value, known) = (&receiver.value, self.types.program.known);
+        let holder = receiver
+            .expr
+            .and_then(|expr| self.frame.typed.types[expr].adt());
+        let key = rest
+            .first()
+            .map(|key| key.value.clone())
+            .unwrap_or_default();
+        match (name, flow(name)) {
+            ("new", _) if is_modelled => value.clone(),
+            ("with_capacity", _) if is_modelled => Atom::Absent.into(),
+            (_, _) if is_capitalised(name) => args.iter().map(|arg| arg.value.clone()).collect(),
+            ("get" | "get_mut" | "entry", _) if rest.len() == 1 => receiver
+                .expr
+                .map_or_else(|| value.blurred(), |expr| self.element(expr, value, &key)),
+            ("values" | "values_mut" | "into_values", _) if holder == Some(known.map) => {
+                value.field("1")
+            }
+            ("keys" | "into_keys", _) if holder == Some(known.map) => value.field("0"),
+            ("insert" | "remove", _) if self.keyed_write(name, receiver, rest) => Value::unknown(),
+            ("enumerate", _) => value
+                .present()
+                .flat_map(|atom| Value::tuple([Value::unknown(), atom.clone().into()])),
+            ("then_some", _) => key.join(Atom::Absent),
+            ("zip", _) => Value::tuple([value.present(), key.present()]),
+            ("to_lowercase" | "to_ascii_lowercase", _) => value.map_texts(str::to_lowercase),
+            ("unwrap_or_default", _) => value.flat_map(|atom| {
+                if *atom == Atom::Absent {
+                    Atom::Default.into()
+                } else {
+                    atom.clone().into()
+                }
+            }),
+            ("lock" | "read" | "write" | "borrow" | "borrow_mut" | "lock_owned", _)
+                if rest.is_empty() =>
+            {
+                value.blurred().join(Atom::Shared)
+            }
+            ("map_err", _) => self.feed(rest, &Value::unknown().into(), value.clone()),
+            (_, Flow::Keep) => self.feed(rest, receiver, value.clone()),
+            (_, Flow::Open) => self.feed(rest, &Value::unknown().into(), value.present()),
+            (_, Flow::Look) => self.feed(rest, receiver, Value::unknown()),
+            (_, Flow::Or) => value.present().join(self.supplied(rest)),
+            (_, Flow::Map) => self.mapped(receiver, rest),
+            (_, Flow::Add) => self.added(name, receiver, rest),
+            (_, Flow::Remove) => {
+                // `take(n)` shortens an iterator, and leaves its source alone.
+                if name != "take" || rest.is_empty() {
+                    self.add_to_known(receiver, Atom::Absent.into());
+                }
+                self.feed(
+                    rest,
+                    receiver,
+                    if holder == Some(known.map) {
+                        value.field("1")
+                    } else {
+                        value.clone()
+                    },
+                )
+            }
+            (_, Flow::Other) => self.foreign(args, is_method),
+        }
+    }
+
+    fn nullary(&mut self, point: Point, name: Name, is_modelled: bool) -> Value {
+        let instance = &self.reached.instances[point.0];
+        let (function, args) = (instance.function, instance.args.clone());
+        let written = self.types.typed(function).types[point.1]
+            .args()
+            .last()
+            .cloned()
+            .unwrap_or(Ty::Unknown);
+        let ty = self.types.concrete(&written, &args);
+        match (name, ty.adt()) {
+            ("new", _) if is_modelled => Atom::Absent.into(),
+            ("default", Some(adt)) if adt == self.types.program.known.text => Value::text(""),
+            // A derived default may hold a written one.
+            ("default", Some(adt))
+                if self.types.is_read(adt)
+                    && !matches!(self.types.program[adt].role, Role::Custom(_)) =>
+            {
+                Value::unknown()
+            }
+            ("default", _) if matches!(ty.head(), Some(Head::Builtin(_))) => Record {
+                ty,
+                ..Atom::Default.to_record()
+            }
+            .into(),
+            ("default", _) => Atom::Default.into(),
+            _ => Value::unknown(),
+        }
+    }
+
+    /// What `container[key]` may be.
+    pub(super) fn element(&self, expr: ExprId, container: &Value, key: &Value) -> Value {
+        let known = self.types.program.known;
+        let holder = self.frame.typed.types[expr].adt();
+        match key.atoms() {
+            [Atom::Text(key)] if self.is_json_key(expr, key) => container.part(field_name(key)),
+            _ if holder == Some(known.map) => container.field("1").join(Atom::Absent),
+            _ if holder == Some(known.list) => container.join(Atom::Absent),
+            _ => container.blurred(),
+        }
+    }
+
+    /// Handles `insert` and `remove` on a map or a JSON object, and says whether it was one.
+    fn keyed_write(&mut self, name: Name, receiver: &Argument, rest: &[Argument]) -> bool {
+        let (Some(expr), Some((key, value))) = (receiver.expr, rest.split_first()) else {
+            return false;
+        };
+        let value = value.first().map(|value| value.value.clone());
+        match (key.value.atoms(), value) {
+            ([Atom::Text(key)], value)
+                if self.is_json_key(expr, key) && (value.is_some() || name == "remove") =>
+            {
+                let place = self.keyed_place(expr, Some(key));
+                let value =
+                    self.as_owners(expr, place.as_ref(), value.unwrap_or(Atom::Absent.into()));
+                self.add_to(place, value);
+            }
+            (_, Some(value))
+                if self.frame.typed.types[expr].adt() == Some(self.types.program.known.map) =>
+            {
+                self.add_to(
+                    receiver.place.clone(),
+                    Value::tuple([key.value.clone(), value]),
+                );
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// Calls the closures among `args` with `input`, and returns `result`.
+    fn feed(&mut self, args: &[Argument], input: &Argument, result: Value) -> Value {
+        for arg in args {
+            self.call_on_rows(&arg.value.filter(Atom::is_callable), input);
+        }
+        result
+    }
+
+    fn call_on_rows(&mut self, callee: &Value, input: &Argument) -> Value {
+        if callee.is_empty() {
+            return Value::default();
+        }
+        let place = input.place.clone().map(Place::inexact);
+        let rows = self.rows(&input.value.present()).into_iter();
+        rows.map(|value| {
+            self.call_with(
+                callee,
+                &Argument {
+                    value,
+                    place: place.clone(),
+                    expr: None,
+                },
+            )
+        })
+        .collect()
+    }
+
+    /// The arguments, with each closure replaced by its result.
+    fn supplied(&mut self, args: &[Argument]) -> Value {
+        let supply = |arg: &Argument| {
+            if arg.value.any(Atom::is_callable) {
+                self.call_with(&arg.value, &Value::unknown().into())
+            } else {
+                arg.value.clone()
+            }
+        };
+        args.iter().map(supply).collect()
+    }
+
+    fn mapped(&mut self, receiver: &Argument, rest: &[Argument]) -> Value {
+        let Some((change, others)) = rest.split_last() else {
+            return receiver.value.blurred();
+        };
+        let changed = self.call_on_rows(&change.value.clone().or_unknown(), receiver);
+        let may_be_absent = others.is_empty() && receiver.value.any(|atom| *atom == Atom::Absent);
+        changed.join(self.supplied(others)).join(
+            may_be_absent
+                .then_some(Atom::Absent)
+                .into_iter()
+                .collect::<Value>(),
+        )
+    }
+
+    fn added(&mut self, name: Name, receiver: &Argument, rest: &[Argument]) -> Value {
+        let last = &rest[rest.len().saturating_sub(1)..];
+        let added = match name {
+            _ if name.ends_with("_with") => self.supplied(last),
+            _ if name.ends_with("default") => Atom::Default.into(),
+            _ => last.iter().map(|arg| arg.value.clone()).collect(),
+        };
+        // An empty list that is only made to be filled removes nothing.
+        let added = if name.contains("or_") {
+            added.flat_map(|atom| {
+                if *atom == Atom::Absent {
+                    Atom::Default.into()
+                } else {
+                    atom.clone().into()
+                }
+            })
+        } else {
+            added
+        };
+        let added = receiver.expr.map_or(added.clone(), |expr| {
+            self.as_owners(expr, receiver.place.as_ref(), added)
+        });
+        let is_text = receiver.expr.is_some_and(|expr| {
+            self.frame.typed.types[expr].adt() == Some(self.types.program.known.text)
+        });
+        let added = if is_text && name != "clone_from" || name.ends_with("_str") {
+            Value::unknown()
+        } else {
+            added
+        };
+        if added.any(|atom| *atom != Atom::Default) {
+            self.add_to(receiver.place.clone(), added.clone());
+        }
+        receiver.value.present().join(added)
+    }
+
+    fn add_to_known(&mut self, target: &Argument, value: Value) {
+        if target.place.is_some() {
+            self.add_to(target.place.clone(), value);
+        }
+    }
+
+    /// Anything else may return, or keep, any of the objects that it is given.
+    fn foreign(&mut self, args: &[Argument], is_method: bool) -> Value {
+        let is_closure = |arg: &&Argument| arg.value.any(Atom::is_callable);
+        let inputs = args
+            .iter()
+            .filter(|arg| !is_closure(arg))
+            .map(|arg| arg.value.clone())
+            .collect::<Value>()
+            .blurred();
+        let input = Argument {
+            value: inputs.clone(),
+            place: args
+                .first()
+                .and_then(|receiver| receiver.place.clone())
+                .filter(|_| is_method),
+            expr: None,
+        };
+        let mut result = inputs.clone();
+        for closure in args.iter().filter(is_closure) {
+            let callable = closure.value.filter(Atom::is_callable);
+            result = result.join(self.call_with(&callable, &input).blurred());
+        }
+        for (index, arg) in args.iter().enumerate() {
+            let is_receiver = is_method && index == 0;
+            let is_borrowed = arg
+                .expr
+                .is_some_and(|expr| matches!(self.frame.body.exprs[expr], Expr::BorrowMut(_)));
+            let is_mutable = |place: &Place| self.frame.body.locals[place.local];
+            let changes_text = arg.value.any(|atom| matches!(atom, Atom::Text(_)))
+                && arg.place.as_ref().is_some_and(is_mutable);
+            if is_borrowed {
+                self.add_to_known(arg, inputs.clone());
+            } else if is_receiver && changes_text {
+                self.add_to_known(arg, Value::unknown());
+            }
+            if is_method && index > 0 && !is_closure(&arg) {
+                self.escape(&arg.value);
+            }
+        }
+        result
+    }
+
+    pub(super) fn unknown_macro(&mut self, id: ExprId, name: Name, args: &[ExprId]) -> Value {
+        let args = self.arguments(args);
+        self.note_evaluated(id);
+        self.report_suspicion(id);
+        self.note_command((self.frame.instance, id), name, &args);
+        self.foreign(&args, false)
+    }
+}

@@ -1,0 +1,425 @@
+//! What the tracer knows of a value: a set of alternatives.
+//!
+//! Containers are transparent. An option, a list, a future or a stream is the set of what it holds,
+//! so iterator chains and the like need no model of their own.
+
+use super::Context;
+use crate::{
+    source::{ExprId, LocalId, Name, Shape, Ty},
+    trace::{
+        Maybe,
+        reach::{InstanceId, Point},
+    },
+};
+use rustc_hash::FxBuildHasher;
+use std::{
+    hash::{BuildHasher, Hash, Hasher},
+    rc::Rc,
+};
+
+/// The empty set is what never exists, such as the result of `return`.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(super) struct Value(Option<Rc<Node>>);
+
+#[derive(PartialEq, Eq)]
+struct Node {
+    hash: u64,
+    /// Of the whole tree.
+    size: usize,
+    /// Whether an owner reference or a function is anywhere inside.
+    is_precious: bool,
+    atoms: Vec<Atom>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Atom {
+    /// Only the running program knows.
+    Unknown,
+    /// Unknown, and behind a lock: what is stored into it shows up elsewhere.
+    Shared,
+    /// Whatever a field held before it was added to.
+    Kept,
+    /// `None`, `null` or an empty list.
+    Absent,
+    Default,
+    Bool(bool),
+    Text(Rc<str>),
+    /// The client's default namespace.
+    OwnNamespace,
+    /// An object of this resource as the server returned it, or a part of one.
+    Stored(Name),
+    Record(Rc<Record>),
+    /// The function that a path names.
+    Function(Point),
+    Constructor(Ty, Option<Name>),
+    Closure(Rc<Closure>),
+}
+
+/// A struct, a variant, a tuple or a JSON object.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Record {
+    pub ty: Ty,
+    pub variant: Option<Name>,
+    pub fields: Vec<(Name, Value)>,
+    /// What the other fields come from. Empty if there are none.
+    pub rest: Value,
+    /// If it is or sets an owner reference: where that was built.
+    pub built: Option<usize>,
+    /// The describing markers that the requests made through it get.
+    pub markers: Vec<usize>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Closure {
+    pub instance: InstanceId,
+    pub expr: ExprId,
+    pub captured: Vec<(LocalId, Value)>,
+    /// The frame that made it, whose locals it may change.
+    pub frame: usize,
+    pub context: Context,
+}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.as_ref().map(|node| node.hash).hash(state);
+    }
+}
+
+impl From<Atom> for Value {
+    fn from(atom: Atom) -> Self {
+        [atom].into_iter().collect()
+    }
+}
+
+impl From<Record> for Value {
+    fn from(record: Record) -> Self {
+        Atom::Record(Rc::new(record)).into()
+    }
+}
+
+impl FromIterator<Atom> for Value {
+    fn from_iter<I: IntoIterator<Item = Atom>>(atoms: I) -> Self {
+        let mut atoms: Vec<_> = atoms.into_iter().collect();
+        if atoms.is_empty() {
+            return Self(None);
+        }
+        atoms.sort_by_cached_key(|atom| FxBuildHasher.hash_one(atom));
+        atoms.dedup();
+        let inner = || atoms.iter().flat_map(Atom::children);
+        let size = inner().fold(atoms.len(), |size, value| size.saturating_add(value.size()));
+        let is_precious = atoms.iter().any(Atom::is_precious) || inner().any(Value::is_precious);
+        Self(Some(Rc::new(Node {
+            hash: FxBuildHasher.hash_one(&atoms),
+            size,
+            is_precious,
+            atoms,
+        })))
+    }
+}
+
+impl FromIterator<Value> for Value {
+    fn from_iter<I: IntoIterator<Item = Value>>(values: I) -> Self {
+        let mut values: Vec<_> = values
+            .into_iter()
+            .filter(|value| !value.is_empty())
+            .collect();
+        values.dedup();
+        match values.len() {
+            0 | 1 => values.pop().unwrap_or_default(),
+            _ => values.iter().flat_map(Value::atoms).cloned().collect(),
+        }
+    }
+}
+
+impl Atom {
+    /// The values directly inside it.
+    pub fn children(&self) -> impl Iterator<Item = &Value> {
+        let (fields, captured): (&[_], &[_]) = match self {
+            Atom::Record(record) => (&record.fields, &[]),
+            Atom::Closure(closure) => (&[], &closure.captured),
+            _ => (&[], &[]),
+        };
+        fields
+            .iter()
+            .map(|(_, value)| value)
+            .chain(captured.iter().map(|(_, value)| value))
+    }
+
+    fn is_precious(&self) -> bool {
+        self.is_callable() || matches!(self, Atom::Record(record) if record.built.is_some())
+    }
+
+    pub fn is_callable(&self) -> bool {
+        matches!(
+            self,
+            Atom::Function(_) | Atom::Closure(_) | Atom::Constructor(..)
+        )
+    }
+
+    pub fn is_unknown(&self) -> bool {
+        matches!(self, Atom::Unknown | Atom::Shared)
+    }
+
+    pub fn is_absent(&self) -> bool {
+        matches!(self, Atom::Absent | Atom::Default)
+    }
+
+    /// The same value as a record, so that a field or a marker can be put on it.
+    pub fn to_record(&self) -> Record {
+        match self {
+            Atom::Record(record) => Record::clone(record),
+            Atom::Absent => Record {
+                rest: Atom::Default.into(),
+                ..Record::new(Ty::Unknown, [])
+            },
+            Atom::Default | Atom::Stored(_) | Atom::Shared | Atom::Kept => Record {
+                rest: self.clone().into(),
+                ..Record::new(Ty::Unknown, [])
+            },
+            _ => Record {
+                rest: Value::unknown(),
+                ..Record::new(Ty::Unknown, [])
+            },
+        }
+    }
+}
+
+impl Record {
+    pub fn new(ty: Ty, fields: impl IntoIterator<Item = (Name, Value)>) -> Self {
+        let mut record = Self {
+            ty,
+            variant: None,
+            fields: Vec::new(),
+            rest: Value::default(),
+            built: None,
+            markers: Vec::new(),
+        };
+        fields
+            .into_iter()
+            .for_each(|(name, value)| record.set(name, value));
+        record
+    }
+
+    /// A field that was given in so many words.
+    pub fn written(&self, name: &str) -> Option<&Value> {
+        self.fields
+            .iter()
+            .find(|(key, _)| *key == name)
+            .map(|(_, value)| value)
+    }
+
+    pub fn set(&mut self, name: Name, value: Value) {
+        match self.fields.binary_search_by_key(&name, |(key, _)| key) {
+            Ok(index) => self.fields[index].1 = value,
+            Err(index) => self.fields.insert(index, (name, value)),
+        }
+    }
+
+    fn part(&self, name: &str) -> Value {
+        match self.written(name) {
+            Some(value) => value.clone(),
+            None if self.rest.is_empty() => Atom::Absent.into(),
+            None => self.rest.clone(),
+        }
+    }
+
+    /// A field that the type lacks is reached through `Deref`, and so is inside another.
+    fn field(&self, name: &str) -> Value {
+        let value = match self.written(name) {
+            Some(value) => value.clone(),
+            None if self.rest.is_empty() => {
+                let inner = self.fields.iter().flat_map(|(_, value)| value.records());
+                inner
+                    .filter_map(|record| record.written(name).cloned())
+                    .collect::<Value>()
+                    .or_unknown()
+            }
+            None => self.rest.clone(),
+        };
+        value.marked(&self.markers)
+    }
+}
+
+impl Value {
+    pub fn unknown() -> Self {
+        Atom::Unknown.into()
+    }
+
+    pub fn text(text: &str) -> Self {
+        Atom::Text(text.into()).into()
+    }
+
+    pub fn tuple(elements: impl IntoIterator<Item = Value>) -> Self {
+        let fields = elements
+            .into_iter()
+            .enumerate()
+            .map(|(index, value)| (crate::source::position_name(index), value));
+        Record::new(Ty::of(crate::source::Head::Tuple, []), fields).into()
+    }
+
+    pub fn atoms(&self) -> &[Atom] {
+        self.0.as_ref().map_or(&[], |node| &node.atoms)
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = &Record> {
+        self.atoms().iter().filter_map(|atom| {
+            if let Atom::Record(record) = atom {
+                Some(&**record)
+            } else {
+                None
+            }
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.as_ref().map_or(0, |node| node.size)
+    }
+
+    pub fn is_precious(&self) -> bool {
+        self.0.as_ref().is_some_and(|node| node.is_precious)
+    }
+
+    pub fn any(&self, test: impl Fn(&Atom) -> bool) -> bool {
+        self.atoms().iter().any(test)
+    }
+
+    pub fn join(&self, other: impl Into<Value>) -> Value {
+        [self.clone(), other.into()].into_iter().collect()
+    }
+
+    pub fn or_unknown(self) -> Value {
+        if self.is_empty() {
+            Value::unknown()
+        } else {
+            self
+        }
+    }
+
+    pub fn filter(&self, keep: impl Fn(&Atom) -> bool) -> Value {
+        if self.atoms().iter().all(&keep) {
+            self.clone()
+        } else {
+            self.atoms()
+                .iter()
+                .filter(|atom| keep(atom))
+                .cloned()
+                .collect()
+        }
+    }
+
+    pub fn flat_map(&self, each: impl FnMut(&Atom) -> Value) -> Value {
+        self.atoms().iter().map(each).collect()
+    }
+
+    /// What is left once an option or a list is opened.
+    pub fn present(&self) -> Value {
+        self.filter(|atom| *atom != Atom::Absent)
+    }
+
+    /// What survives a function that is not read: it may hand back an object, but any text is new.
+    pub fn blurred(&self) -> Value {
+        self.filter(|atom| {
+            matches!(atom, Atom::Record(_) | Atom::Stored(_) | Atom::Shared) || atom.is_callable()
+        })
+        .join(Atom::Unknown)
+    }
+
+    /// A field as Rust reads it.
+    pub fn field(&self, name: &str) -> Value {
+        self.select(|record| record.field(name))
+    }
+
+    /// A field as the server reads it: one that was left out is absent.
+    pub fn part(&self, name: &str) -> Value {
+        self.flat_map(|atom| match atom {
+            Atom::Absent => Atom::Absent.into(),
+            atom => Value::from(atom.clone()).select(|record| record.part(name)),
+        })
+    }
+
+    fn select(&self, of_record: impl Fn(&Record) -> Value) -> Value {
+        self.flat_map(|atom| match atom {
+            Atom::Record(record) => of_record(record),
+            Atom::Absent => Value::default(),
+            Atom::Default | Atom::Stored(_) | Atom::Shared | Atom::Kept => atom.clone().into(),
+            _ => Value::unknown(),
+        })
+    }
+
+    /// The alternatives that a pattern's variant matches.
+    pub fn matching(&self, shape: &Shape) -> Value {
+        self.filter(|atom| !matches!(atom, Atom::Record(record) if record.variant.is_some() && shape.variant.is_some() && record.variant != shape.variant))
+    }
+
+    pub fn marked(&self, markers: &[usize]) -> Value {
+        if markers.is_empty() {
+            return self.clone();
+        }
+        self.flat_map(|atom| match atom {
+            Atom::Record(_) | Atom::Unknown | Atom::Shared => {
+                let mut record = atom.to_record();
+                record.markers.extend(
+                    markers
+                        .iter()
+                        .filter(|marker| !record.markers.contains(marker))
+                        .collect::<Vec<_>>(),
+                );
+                record.into()
+            }
+            other => other.clone().into(),
+        })
+    }
+
+    /// The strings that it may be.
+    pub fn texts(&self) -> Maybe<String> {
+        let mut texts = Maybe::default();
+        for atom in self.atoms() {
+            match atom {
+                Atom::Text(text) => drop(texts.known.insert(text.to_string())),
+                other => texts.unknown |= !other.is_absent(),
+            }
+        }
+        texts
+    }
+
+    pub fn map_texts(&self, change: impl Fn(&str) -> String) -> Value {
+        self.flat_map(|atom| {
+            if let Atom::Text(text) = atom {
+                Value::text(&change(text))
+            } else {
+                Value::unknown()
+            }
+        })
+    }
+
+    /// Every way of joining one string from each of two values, while there are few.
+    pub fn combine(&self, other: &Value, join: impl Fn(&str, &str) -> String) -> Value {
+        const MAX_COMBINATIONS: usize = 64;
+        const MAX_LENGTH: usize = 512;
+        if self.atoms().len() * other.atoms().len() > MAX_COMBINATIONS {
+            return Value::unknown();
+        }
+        self.flat_map(|atom| match atom {
+            Atom::Text(left) if left.len() < MAX_LENGTH => {
+                other.map_texts(|right| join(left, right))
+            }
+            _ => Value::unknown(),
+        })
+    }
+
+    /// Every record in it at any depth, with the field that it is in, while `enter` agrees.
+    pub fn visit(&self, field: Name, enter: &mut impl FnMut(Name, &Record) -> bool) {
+        for record in self.records() {
+            if enter(field, record) {
+                record
+                    .fields
+                    .iter()
+                    .for_each(|(name, value)| value.visit(name, enter));
+            }
+        }
+    }
+}
