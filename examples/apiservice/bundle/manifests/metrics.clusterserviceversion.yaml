@@ -17,10 +17,18 @@ spec:
       clusterPermissions:
         - serviceAccountName: apiservice
           rules:
-            - apiGroups: [apiregistration.k8s.io]
-              resources: [apiservices]
-              resourceNames: [v1.metrics.example.com]
-              verbs: [list, patch, watch]
+          # list, watch: await_condition (informer)
+          # patch: Api::patch
+          - apiGroups:
+            - apiregistration.k8s.io
+            resourceNames:
+            - v1.metrics.example.com
+            resources:
+            - apiservices
+            verbs:
+            - list
+            - patch
+            - watch
       deployments:
         - name: metrics-installer
           spec:
