@@ -194,7 +194,7 @@ mod broken {
 
     #[test]
     fn a_module_that_holds_itself() {
-        fails("#[path = \"pods.rs\"] mod again;", 2).says("itself");
+        fails("#[path = \"pods.rs\"] mod again;", 2).says("circular");
     }
 
     #[test]

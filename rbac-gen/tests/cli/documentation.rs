@@ -44,6 +44,8 @@ fn every_example_of_settings_is_accepted() {
         .filter_map(|it| it.split("```").next())
         .collect();
     assert!(!examples.is_empty());
+    let secret =
+        "Api::<Secret>::default_namespaced(Client::try_default().await.unwrap()).get(\"x\").await;";
     for example in examples {
         let project =
             ["controller", "webhook", "agent"]
@@ -51,7 +53,7 @@ fn every_example_of_settings_is_accepted() {
                 .fold(Project::new(""), |project, name| {
                     let main = format!(
                         "{}async fn install() {{ {} }}",
-                        program(&get("Pod")),
+                        program(secret),
                         get("Node")
                     );
                     project.file(&format!("src/bin/{name}.rs"), main)

@@ -76,7 +76,7 @@ fn a_named_binary_is_read_alone_and_several_share_a_role() {
 fn a_marked_type_does_not_make_a_client_of_the_binary_that_prints_it() {
     let library =
         "#[derive(rbac_derive::Rbac, Debug)]\n#[rbac(\"secrets\", list)]\npub struct Spec;";
-    let print = "println!(\"{:?}\", operator::Spec);";
+    let print = "let spec = operator::Spec; println!(\"{spec:?}\");";
     Project::new(&program(&(get("Pod") + print)))
         .file("src/lib.rs", library)
         .file("src/bin/crdgen.rs", program(print))
