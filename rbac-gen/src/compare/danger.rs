@@ -14,7 +14,7 @@ const ROLES: &[&str] = &[
     "clusterroles",
     "clusterrolebindings",
 ];
-const ANY_SECRET: &str = "a pod can mount any Secret and use any ServiceAccount beside it";
+const ANY_SECRET: &str = "a pod can use any Secret or ServiceAccount beside it";
 
 /// Verbs, group, resources, and what they let the holder do.
 type Row = (

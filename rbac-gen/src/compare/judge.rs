@@ -210,22 +210,28 @@ fn spare(analysis: &Analysis, access: &Access, catalog: &Catalog) -> Vec<Spare> 
     spare
 }
 
-/// The part of a grant that is needed.
+/// The part of a grant that is needed, such as `get, list pods`.
 fn enough(grant: &Grant, generated: &BTreeSet<(&Permission, Place)>) -> Option<String> {
-    const SHOWN: usize = 4;
-    let used = generated.iter().filter(|(needed, at)| {
-        allows(&grant.permission, needed) && (grant.place.contains(at) || *at == Place::Cluster)
-    });
-    let parts: Vec<_> = used
-        .map(|(needed, at)| match at.contains(&grant.place) {
-            true => format!("`{needed}`"),
-            false => format!("`{needed}` {at}"),
-        })
+    const SHOWN: usize = 3;
+    let used: Vec<_> = (generated.iter())
+        .filter(|(needed, _)| allows(&grant.permission, needed))
+        .filter(|(_, at)| grant.place.contains(at) || *at == Place::Cluster)
         .collect();
+    let describe = |same: &[&(&Permission, Place)]| {
+        let ((last, at), rest) = same.split_last()?;
+        let verbs = rest.iter().map(|(needed, _)| format!("{}, ", needed.verb));
+        let verbs = String::from_iter(verbs);
+        Some(match at.contains(&grant.place) {
+            true => format!("`{verbs}{last}`"),
+            false => format!("`{verbs}{last}` {at}"),
+        })
+    };
+    let objects = used.chunk_by(|a, b| a.0.object == b.0.object && a.1 == b.1);
+    let parts: Vec<_> = objects.filter_map(describe).collect();
     match parts.len() {
         0 => None,
         1..=SHOWN => Some(parts.join(", ")),
-        count => Some(format!("{count} permissions")),
+        _ => Some(text::count(used.len(), "permission")),
     }
 }
 

@@ -147,8 +147,11 @@ impl Comparison {
             for spare in rule {
                 let style = if spare.danger.is_some() { RED } else { BOLD };
                 write!(f, "    {style}{}{style:#}", spare.permission)?;
-                (spare.remarks()).try_for_each(|remark| write!(f, "  ({remark})"))?;
-                writeln!(f)?;
+                let remarks: Vec<_> = spare.remarks().collect();
+                match remarks.is_empty() {
+                    true => writeln!(f)?,
+                    false => writeln!(f, "  ({})", remarks.join("; "))?,
+                }
             }
         }
         Ok(())

@@ -92,8 +92,10 @@ fn owner_finalizers(analysis: &Analysis, child: Option<&Resource>) -> BTreeSet<P
     let is_child = |resource: &Resource| child.is_none_or(|child| child == resource);
     let requests = analysis.trace.requests.iter();
     let writes = requests.filter(|r| r.kind.as_ref().is_ok_and(|kind| is_child(&kind.resource)));
-    let traced: BTreeSet<_> = (writes.flat_map(|request| &request.body.owners))
-        .filter(|owner| owner.may_block)
+    let owners: Vec<_> = writes.flat_map(|request| &request.body.owners).collect();
+    // The message proves that one blocks, even if the code did not show it.
+    let any_blocks = owners.iter().any(|owner| owner.may_block);
+    let traced: BTreeSet<_> = (owners.iter().filter(|owner| owner.may_block == any_blocks))
         .filter_map(|owner| owner.kind.as_ref().ok())
         .map(|owner| Permission::on("update", owner.resource.sub("finalizers")))
         .collect();

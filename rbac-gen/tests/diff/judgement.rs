@@ -1,0 +1,274 @@
+//! What is missing, spare or dead.
+
+use super::*;
+
+const PODS: &str = "{apiGroups: [''], resources: [pods], verbs: [list]}";
+const MAPS: &str = "{apiGroups: [''], resources: [configmaps], verbs: [get]}";
+
+#[test]
+fn the_report_has_sources_rules_to_paste_and_the_dangerous_first() {
+    let manifest = "\
+kind: ClusterRole
+apiVersion: rbac.authorization.k8s.io/v1
+metadata:
+  name: old
+rules:
+- apiGroups: ['']
+  resources: [configmaps, pods/*]
+  verbs: [get, update]
+- apiGroups: ['']
+  resources: [secrets]
+  verbs: [list]
+";
+    let outcome = operator().diff(manifest).exits(1);
+    let expected = "\
+Comparing `operator` against every role in the input, as it has no bindings
+
+Missing: 1 permission
+
+  list pods
+    src/main.rs:4:41  Api::list
+      | Api::<Pod>::all(client.clone()).list(&Default::default()).await;
+
+Add to ClusterRole old (<stdin>:4):
+
+- apiGroups:
+  - \"\"
+  resources:
+  - pods
+  verbs:
+  - list
+
+Spare: 2 permissions
+
+  ClusterRole old (<stdin>:9)
+    list secrets  (dangerous: reads the contents of Secrets)
+  ClusterRole old (<stdin>:6)
+    update configmaps
+
+Rules that match nothing
+
+  <stdin>:6  resource `pods/*` matches nothing: name each subresource, as `*` is no wildcard there
+";
+    assert_eq!(outcome.stdout, expected);
+}
+
+#[test]
+fn generated_roles_have_nothing_missing_or_spare() {
+    let project = operator().settings(
+        r#"markers = ['"secrets", get, names("tls"), namespace = "certs"', 'urls("/metrics"), get',
+                      'groups = "example.com", resources = "*", verbs = "*"']"#,
+    );
+    let bound = ["--service-account", "cache", "--namespace", "ops"];
+    for flags in [
+        &[][..],
+        &bound,
+        &["--scope", "namespaced"],
+        &[&bound[..], &["--scope", "namespaced"]].concat(),
+    ] {
+        let generated = project.run(flags).exits(0).stdout;
+        let arguments = [&["diff", "-", "--deny-spare"], flags].concat();
+        let outcome = project.pipe(generated, &arguments).finds(&[], &[]);
+        assert!(
+            !outcome.stdout.contains("match nothing"),
+            "{}",
+            outcome.stdout
+        );
+    }
+}
+
+#[test]
+fn spare_fails_only_when_denied() {
+    let manifest = role(
+        "a",
+        &format!("{NEEDED}, {{apiGroups: [''], resources: [pods], verbs: [get]}}"),
+    );
+    let project = operator();
+    project.diff(&manifest).finds(&[], &["get pods"]);
+    project
+        .pipe(&manifest, &["diff", "-", "--deny-spare"])
+        .exits(1);
+    let lint = |level| operator().settings(&format!("lints.spare-permission = '{level}'"));
+    lint("deny").diff(&manifest).exits(1);
+    lint("allow").diff(&manifest).finds(&[], &[]);
+}
+
+#[test]
+fn a_wildcard_meets_a_need_and_is_spare() {
+    operator()
+        .diff(role(
+            "a",
+            "{apiGroups: ['*'], resources: ['*'], verbs: [get, list]}",
+        ))
+        .finds(&[], &["get *.*", "list *.*"])
+        .prints("needed only for `list pods`");
+}
+
+#[test]
+fn a_named_rule_meets_only_a_named_need() {
+    let named =
+        "{apiGroups: [''], resources: [configmaps], resourceNames: [settings], verbs: [get]}";
+    let manifest = role("a", &format!("{PODS}, {named}"));
+    operator()
+        .diff(&manifest)
+        .finds(&["get configmaps"], &[])
+        .prints("only by name");
+    let confined = operator().settings(r#"markers = ['"configmaps", names("settings")']"#);
+    confined.diff(&manifest).finds(&[], &[]);
+    confined
+        .diff(role("a", NEEDED))
+        .finds(&[], &["get configmaps"]);
+}
+
+#[test]
+fn a_role_binding_meets_needs_in_its_own_namespace_only() {
+    let project = operator();
+    let bound_in = |namespace| {
+        role("a", NEEDED) + &binding(&format!("{namespace}/a"), "ClusterRole a", "cache")
+    };
+    project
+        .diff(bound_in("ops"))
+        .finds(&["list pods"], &[])
+        .prints("only in namespace ops");
+    project
+        .diff(bound_in("other"))
+        .finds(&["get configmaps", "list pods"], &[]);
+    project
+        .diff(role("ops/a", NEEDED))
+        .finds(&["list pods"], &[]);
+}
+
+#[test]
+fn a_cluster_wide_grant_is_spare_where_a_role_would_do() {
+    operator()
+        .pipe(role("a", NEEDED), &["diff", "-", "--scope", "namespaced"])
+        .finds(&[], &["get configmaps"])
+        .prints("needed only for `get configmaps` in the install namespace");
+}
+
+#[test]
+fn only_roles_bound_to_our_account_count() {
+    let project = operator();
+    let manifests = [
+        role("pods", PODS),
+        role("maps", MAPS),
+        binding("pods", "ClusterRole pods", "one"),
+        binding("maps", "ClusterRole maps", "two"),
+    ]
+    .concat();
+    project
+        .diff(&manifests)
+        .exits(2)
+        .says("ops/one, ops/two")
+        .says("--service-account");
+    let chosen = |flags: &[&str]| project.pipe(&manifests, &[&["diff", "-"], flags].concat());
+    chosen(&["--service-account", "one"])
+        .finds(&["get configmaps"], &[])
+        .prints("ClusterRole maps has it, but is not bound");
+    chosen(&["--service-account", "one", "--namespace", "other"])
+        .finds(&["get configmaps", "list pods"], &[])
+        .prints("no binding names other/one");
+
+    let workload = "---\nkind: Deployment\nspec: {template: {spec: {serviceAccountName: two}}}\n";
+    project
+        .diff(manifests.clone() + workload)
+        .finds(&["list pods"], &[]);
+    project
+        .diff(manifests.replace("one", "my-operator"))
+        .finds(&["get configmaps"], &[]);
+}
+
+#[test]
+fn default_roles_are_known_and_absent_ones_are_noted() {
+    let project = operator();
+    project
+        .diff(binding("a", "ClusterRole cluster-admin", "cache"))
+        .finds(&[], &["* *.*", "* *"]);
+    project
+        .diff(binding("a", "ClusterRole view", "cache"))
+        .finds(&["get configmaps", "list pods"], &[])
+        .prints("ClusterRole view is bound (<stdin>:5:36) but is not in the input");
+}
+
+#[test]
+fn aggregation_replaces_written_rules_and_keeps_stored_ones() {
+    let selector = "aggregationRule: {clusterRoleSelectors: [{matchLabels: {part: 'yes'}}]}";
+    let manifests = [
+        object("Role", "all", &format!("{selector}\nrules: [{MAPS}]")),
+        role("pods, labels: {part: 'yes'}", PODS),
+        role("other, labels: {part: 'no'}", MAPS),
+        binding("all", "ClusterRole all", "cache"),
+    ]
+    .concat();
+    let project = operator();
+    project
+        .diff(&manifests)
+        .finds(&["get configmaps"], &[])
+        .prints("aggregation overwrites");
+    project
+        .diff(manifests.replacen("name: all", "name: all, uid: x", 1))
+        .finds(&[], &[]);
+}
+
+#[test]
+fn dead_rules_are_explained_and_are_not_spare() {
+    let project = operator();
+    for (group, resource, verb, why) in [
+        ("core", "pods", "get", "the core group is \"\""),
+        ("apps/v1", "deployments", "get", "leave the version out"),
+        ("", "pod", "get", "plural, `pods`"),
+        ("", "Pods", "get", "plural, `pods`"),
+        (
+            "networking.k8s.io",
+            "networkpolicy",
+            "get",
+            "plural, `networkpolicies`",
+        ),
+        ("", "deployments", "get", "it is in API group \"apps\""),
+        ("", "deployments.apps", "get", "belongs in `apiGroups`"),
+        ("", "*/*", "get", "name each subresource"),
+        ("", "pod*", "get", "only on its own"),
+        ("", "pods", "GET", "lower case"),
+        ("", "nodes", "get", "cluster-scoped"),
+    ] {
+        let rule =
+            format!("{{apiGroups: ['{group}'], resources: ['{resource}'], verbs: [{verb}]}}");
+        let manifests = role("a", NEEDED) + &role("ops/b", &rule);
+        project.diff(manifests).finds(&[], &[]).prints(why);
+    }
+    let no_group = role(
+        "a",
+        &format!("{MAPS}, {{resources: [pods], verbs: [list]}}"),
+    );
+    project
+        .diff(no_group)
+        .finds(&["list pods"], &[])
+        .prints("has no `apiGroups`");
+}
+
+#[test]
+fn a_rule_with_several_groups_is_not_dead() {
+    let rule = "{apiGroups: ['', apps], resources: [pods, deployments], verbs: [list]}";
+    let outcome = operator().diff(role("a", &format!("{MAPS}, {rule}")));
+    let outcome = outcome.finds(&[], &["list deployments.apps"]);
+    assert!(
+        !outcome.stdout.contains("match nothing"),
+        "{}",
+        outcome.stdout
+    );
+}
+
+#[test]
+fn findings_are_diagnostics_for_tools() {
+    let manifest = role(
+        "a",
+        "{apiGroups: [''], resources: [configmaps], verbs: [get, patch]}",
+    );
+    let outcome = operator()
+        .pipe(manifest, &["diff", "-", "--message-format", "json"])
+        .exits(1);
+    let read = |line| serde_json::from_str::<serde_json::Value>(line).unwrap();
+    let all = outcome.stdout.lines().chain(outcome.stderr.lines());
+    let codes: Vec<_> = all.map(|line| read(line)["code"].clone()).collect();
+    assert_eq!(codes, ["missing-permission", "spare-permission"]);
+}
