@@ -30,6 +30,8 @@ pub(crate) struct Reading {
     pub removed: Vec<Span>,
     /// The names of invocations whose own tokens are not code.
     pub replaced: Vec<Span>,
+    /// The names of locals that are called.
+    pub closures: Vec<Span>,
     /// The code that they became.
     pub expansions: Vec<TokenStream>,
 }

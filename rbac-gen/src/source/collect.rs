@@ -131,6 +131,7 @@ impl Collector<'_> {
                     owner,
                     module,
                     syntax: syntax.clone(),
+                    attrs,
                 }
                 .add_to(self.program);
                 match owner {
@@ -187,6 +188,19 @@ impl Collector<'_> {
                 }
             }
             syn::Item::Enum(it) => {
+                // A marker on a variant counts with the enum.
+                let on_variants = it.variants.iter().filter_map(|v| {
+                    self.program
+                        .attributes(self.program[module].krate, &v.attrs)
+                });
+                let attrs = attrs
+                    .into_iter()
+                    .chain(
+                        on_variants
+                            .flatten()
+                            .filter(|meta| last_name(meta.path()) == "rbac"),
+                    )
+                    .collect();
                 let fields = it
                     .variants
                     .iter()

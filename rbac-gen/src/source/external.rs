@@ -15,6 +15,16 @@ use std::rc::Rc;
 #[derive(Clone)]
 pub(super) struct External(Rc<[Name]>);
 
+/// Stands in a path before a name that is only assumed to come from a glob.
+pub(super) const GUESSED: Name = "*";
+
+/// Whether an external path may be something that knows kube after all.
+pub(crate) fn may_know_kube(path: &str) -> bool {
+    let mut segments = path.split("::");
+    segments.next().and_then(kube::model_of) == Some("kube")
+        || segments.any(|segment| segment == GUESSED)
+}
+
 impl External {
     pub fn child(&self, name: Name) -> Self {
         Self(self.0.iter().copied().chain([name]).collect())
@@ -39,6 +49,11 @@ impl External {
                 self.0[0],
                 "thiserror" | "derive_more" | "strum" | "strum_macros"
             )
+    }
+
+    /// Whether a glob of it may supply a name that the model lacks.
+    pub fn may_supply(&self, name: Name) -> bool {
+        self.model().is_none() || is_capitalised(name)
     }
 
     fn model(&self) -> Option<Name> {

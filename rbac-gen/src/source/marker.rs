@@ -110,6 +110,26 @@ impl Program {
         markers
     }
 
+    /// The markers on type aliases, each with the type that it stands for.
+    pub(crate) fn alias_markers(&mut self) -> Vec<(Ty, Rc<Marker>)> {
+        let mut all = Vec::new();
+        for alias in self.aliases() {
+            let attrs = self[alias].attrs.clone();
+            let markers = self.markers(
+                &attrs,
+                Position::Type,
+                || None,
+                &mut Scope::of(self[alias].module),
+            );
+            all.extend(
+                markers
+                    .into_iter()
+                    .map(|marker| (self.alias_type(alias), marker)),
+            );
+        }
+        all
+    }
+
     /// A marker from the settings, whose types are named from the binary's root.
     pub(crate) fn settings_marker(
         &mut self,

@@ -24,6 +24,7 @@ mod types;
 
 pub(crate) use attributes::Assumed;
 pub(crate) use body::*;
+pub(crate) use external::may_know_kube;
 pub(crate) use files::Sources;
 pub(crate) use lower::field_name;
 pub(crate) use marker::{Marker, Target};

@@ -199,6 +199,7 @@ pub(crate) struct Alias {
     pub owner: Option<Owner>,
     pub(super) module: ModuleId,
     pub(super) syntax: Rc<AliasSyntax>,
+    pub(super) attrs: Vec<syn::Meta>,
 }
 
 pub(crate) struct Trait {
@@ -291,6 +292,10 @@ impl Program {
 
     pub fn adts(&self) -> impl Iterator<Item = AdtId> + use<> {
         (0..self.items.adts.len()).map(AdtId)
+    }
+
+    pub(super) fn aliases(&self) -> impl Iterator<Item = AliasId> + use<> {
+        (0..self.items.aliases.len()).map(AliasId)
     }
 
     pub fn traits(&self) -> impl Iterator<Item = TraitId> + use<> {

@@ -1,8 +1,11 @@
 //! Resolves paths through modules, imports and globs.
 
 use super::{
-    AdtId, AliasId, FunctionId, ModuleId, Name, Program, Set, TraitId, external::External, intern,
-    macro_rules::MacroRules, name::name,
+    AdtId, AliasId, FunctionId, ModuleId, Name, Program, Set, TraitId,
+    external::{External, GUESSED},
+    intern,
+    macro_rules::MacroRules,
+    name::name,
 };
 use std::rc::Rc;
 
@@ -205,7 +208,7 @@ impl Program {
 
     fn not_found(&self, module: ModuleId, name: Name, search: &mut Search) -> Res {
         match search.external_glob.take() {
-            Some(glob) if !search.incomplete => Res::External(glob.child(name)),
+            Some(glob) if !search.incomplete => Res::External(glob.child(GUESSED).child(name)),
             _ => Res::Missing(intern(&format!("{}::{name}", self[module].path))),
         }
     }
@@ -247,7 +250,9 @@ impl Program {
                     .then_some(Res::Variant(adt, name)),
                 Some(Res::External(source)) => {
                     let found = self.external_glob_member(&source, name, namespace);
-                    search.external_glob = Some(source);
+                    if source.may_supply(name) {
+                        search.external_glob = Some(source);
+                    }
                     // The model is flat, so it claims more names for a glob than the crate does.
                     if !matches!(found, Some(Res::Builtin(_))) {
                         external = external.or(found);

@@ -59,6 +59,8 @@ pub(crate) struct Signature {
     pub params: Vec<(Name, Ty)>,
     pub output: Ty,
     pub is_async: bool,
+    /// Whether its result holds a `&mut`, which can only point into an argument.
+    pub lends: bool,
     /// The owner's too.
     pub predicates: Vec<(Ty, Bound)>,
     pub(super) scope: Scope,
@@ -79,7 +81,9 @@ impl Program {
         let header = Rc::new(match owner {
             Owner::Impl(id) => {
                 let (syntax, module) = (self[id].syntax.clone(), self[id].module);
-                self.impl_header(&syntax, Scope::of(module))
+                let mut header = self.impl_header(&syntax, Scope::of(module));
+                header.scope.within = Some(id);
+                header
             }
             Owner::Trait(id) => self.trait_header(id),
         });
@@ -230,7 +234,9 @@ impl Program {
             }
         };
         let generics = scope.generics.clone();
+        let lends = matches!(&syntax.declaration, Declaration::Function(syn::Signature { output: syn::ReturnType::Type(_, ty), .. }) if holds_mutable_reference(ty));
         let signature = Rc::new(Signature {
+            lends,
             generics,
             inherited,
             has_self,
@@ -271,5 +277,19 @@ impl Program {
                 (label, self.lower_type(&input.ty, scope))
             }
         }
+    }
+}
+
+fn holds_mutable_reference(ty: &syn::Type) -> bool {
+    let in_arguments = |segment: &syn::PathSegment| match &segment.arguments {
+        syn::PathArguments::AngleBracketed(it) => it.args.iter().any(
+            |arg| matches!(arg, syn::GenericArgument::Type(ty) if holds_mutable_reference(ty)),
+        ),
+        _ => false,
+    };
+    match ty {
+        syn::Type::Reference(it) => it.mutability.is_some(),
+        syn::Type::Path(it) => it.path.segments.iter().any(in_arguments),
+        _ => false,
     }
 }

@@ -1,7 +1,7 @@
 //! Lowers written types and bounds.
 
 use super::{
-    AdtId, AliasId, Bound, Head, ModuleId, Name, Owner, Program, Role, TraitId, Ty,
+    AdtId, AliasId, Bound, Head, ImplId, ModuleId, Name, Owner, Program, Role, TraitId, Ty,
     macro_rules::Expansion,
     name::{last_name, name},
     resolve::{Namespace, Res},
@@ -12,6 +12,8 @@ use syn::{GenericArgument, PathArguments, TypeParamBound};
 #[derive(Clone, Default)]
 pub(super) struct Scope {
     pub module: ModuleId,
+    /// Inside an impl's items: that impl.
+    pub within: Option<ImplId>,
     pub self_ty: Option<Ty>,
     pub generics: Vec<Name>,
     /// The traits that bound each parameter, to tell whose associated type `T::Name` is.
@@ -294,7 +296,10 @@ impl Program {
                     self.trait_named(&names[..qself.position.min(length)], absolute, scope.module);
                 (self.lower_type(&qself.ty, scope), qself.position)
             }
-            (None, Some(parameter)) => (parameter, 1),
+            (None, Some(parameter)) => match self.own_associated_type(names, scope) {
+                Some(alias) => (self.alias_type(alias), 2),
+                None => (parameter, 1),
+            },
             (None, None) => {
                 let (res, used) = self.resolve(scope.module, names, absolute, Namespace::Type);
                 let segment = used
@@ -313,6 +318,18 @@ impl Program {
             ty = Ty::of(Head::Assoc(name, owner), [ty]);
         }
         ty
+    }
+
+    /// `Self::Name`, where the impl at hand defines it.
+    fn own_associated_type(&self, names: &[Name], scope: &Scope) -> Option<AliasId> {
+        let (["Self", name, ..], within) = (names, Owner::Impl(scope.within?)) else {
+            return None;
+        };
+        self.associated_types
+            .get(name)?
+            .iter()
+            .copied()
+            .find(|alias| self[*alias].owner == Some(within))
     }
 
     fn trait_declaring(&self, ty: &Ty, name: Name, scope: &Scope) -> Option<TraitId> {

@@ -240,7 +240,7 @@ pub use self::{Entry as OccupiedEntry, Entry as VacantEntry};
 impl<K> Entry<K> {
     #[also(into_object)]
     fn get(&self) -> K { self.object }
-    fn get_mut(&mut self) -> K {
+    fn get_mut(&mut self) -> &mut K {
         self.changed = true;
         self.object
     }

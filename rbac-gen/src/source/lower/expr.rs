@@ -2,6 +2,7 @@
 
 use super::{Lowering, member_name};
 use crate::source::{Expr, ExprId, MacroSource, Name, Pat, Use, name::name};
+use rbac_syntax::Position;
 use syn::{BinOp, spanned::Spanned};
 
 /// Methods of futures, some of which options and results have too.
@@ -96,10 +97,19 @@ impl Lowering<'_> {
                 syn::Lit::Bool(flag) => Expr::Bool(flag.value),
                 _ => Expr::Other(Vec::new()),
             },
-            syn::Expr::Call(it) => Expr::Call {
-                callee: self.expr(&it.func),
-                args: self.exprs(&it.args),
-            },
+            syn::Expr::Call(it) => {
+                let callee = self.expr(&it.func);
+                if let Expr::Local(_) = self.body.exprs[callee] {
+                    self.body
+                        .reading
+                        .closures
+                        .push(super::ungrouped(&it.func).span());
+                }
+                Expr::Call {
+                    callee,
+                    args: self.exprs(&it.args),
+                }
+            }
             syn::Expr::MethodCall(it) => self.method(it),
             syn::Expr::Field(it) => Expr::Field(
                 self.operand(&it.base, Use::NotFuture),
@@ -214,9 +224,9 @@ impl Lowering<'_> {
                 pat,
                 this.marked(
                     &attrs,
-                    rbac_syntax::Position::Statement,
+                    Position::Statement,
                     || Some(arm.span()),
-                    |this| this.expr(&arm.body),
+                    |this| this.optional(Some(&arm.body)),
                 ),
             )
         }))
@@ -229,9 +239,11 @@ impl Lowering<'_> {
         self.add(Expr::Block(vec![condition], Some(block)))
     }
 
-    fn optional(&mut self, expr: Option<&syn::Expr>) -> ExprId {
+    pub(super) fn optional(&mut self, expr: Option<&syn::Expr>) -> ExprId {
         match expr {
-            Some(expr) => self.expr(expr),
+            Some(expr) => self
+                .attributed(attributes(expr), expr, expr)
+                .unwrap_or_else(|| self.nothing()),
             None => self.nothing(),
         }
     }
@@ -242,11 +254,24 @@ impl Lowering<'_> {
     ) -> Vec<ExprId> {
         exprs
             .into_iter()
-            .filter_map(|expr| {
-                self.attributes(attributes(expr), expr)
-                    .map(|_| self.expr(expr))
-            })
+            .filter_map(|expr| self.attributed(attributes(expr), expr, expr))
             .collect()
+    }
+
+    /// Lowers the expression in `code` under its attributes, unless `cfg` removes it.
+    fn attributed(
+        &mut self,
+        attrs: &[syn::Attribute],
+        code: &impl Spanned,
+        expr: &syn::Expr,
+    ) -> Option<ExprId> {
+        let attrs = self.attributes(attrs, code)?;
+        Some(self.marked(
+            &attrs,
+            Position::Statement,
+            || Some(code.span()),
+            |this| this.expr(expr),
+        ))
     }
 
     pub(super) fn repeat(&mut self, element: &syn::Expr, length: &syn::Expr) -> Expr {
@@ -293,8 +318,10 @@ impl Lowering<'_> {
     fn record(&mut self, record: &syn::ExprStruct) -> Expr {
         let shape = self.shape(record.qself.as_ref(), &record.path);
         let field = |field: &syn::FieldValue| {
-            self.attributes(&field.attrs, field)
-                .map(|_| (member_name(&field.member), self.expr(&field.expr)))
+            Some((
+                member_name(&field.member),
+                self.attributed(&field.attrs, field, &field.expr)?,
+            ))
         };
         let fields = record.fields.iter().filter_map(field).collect();
         let rest = record.rest.as_ref().map(|rest| self.expr(rest));

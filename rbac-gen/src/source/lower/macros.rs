@@ -5,7 +5,7 @@ use super::{Lowering, ungrouped};
 use crate::source::{
     Expr, ExprId, Head, MacroSource, Name, Shape, Ty, Use,
     macro_rules::{Expansion, MacroRules, expression_length},
-    name::last_name,
+    name::{is_capitalised, last_name, name},
     resolve::{Namespace, Res},
     types::names,
 };
@@ -269,12 +269,13 @@ impl Lowering<'_> {
         Some(self.add(lowered))
     }
 
-    /// Arguments matter only if they call something, which takes brackets.
+    /// Arguments matter only if they call something or name a type.
     fn observed(&mut self, tokens: TokenStream) -> Vec<ExprId> {
-        let calls = tokens
-            .clone()
-            .into_iter()
-            .any(|token| matches!(token, TokenTree::Group(_)));
+        let calls = tokens.clone().into_iter().any(|token| match token {
+            TokenTree::Group(_) => true,
+            TokenTree::Ident(word) => is_capitalised(name(&word)),
+            _ => false,
+        });
         if calls {
             self.salvage(tokens)
         } else {
@@ -336,7 +337,7 @@ impl Lowering<'_> {
                 let result = this.add(Expr::Await(future));
                 steps.push(this.binding(pat, Some(result)));
             }
-            let body = this.expr(&arm.body);
+            let body = this.optional(Some(&arm.body));
             this.add(Expr::Block(steps, Some(body)))
         })
     }

@@ -219,7 +219,10 @@ impl Lowering<'_> {
     fn statement(&mut self, stmt: &syn::Stmt) -> ExprId {
         match stmt {
             syn::Stmt::Local(local) => {
-                let value = local.init.as_ref().map(|init| self.expr(&init.expr));
+                let value = local
+                    .init
+                    .as_ref()
+                    .map(|init| self.optional(Some(&init.expr)));
                 let otherwise = local.init.as_ref().and_then(|init| init.diverge.as_ref());
                 let otherwise = otherwise
                     .map(|(_, block)| self.expr(block))
@@ -268,7 +271,7 @@ impl Lowering<'_> {
                 .iter()
                 .map(|input| this.pattern(input))
                 .collect();
-            (params, this.expr(&closure.body))
+            (params, this.optional(Some(&closure.body)))
         });
         let is_async = closure.asyncness.is_some();
         if is_async {

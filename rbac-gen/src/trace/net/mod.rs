@@ -55,6 +55,7 @@ pub(super) fn check(
         let accounted: Set<_> = (0..body.exprs.len())
             .filter(seen)
             .filter_map(|expr| name_span(&body, expr))
+            .chain(body.reading.closures.iter().copied())
             .map(|span| span.start())
             .collect();
         for call in calls::in_block(block, &body.reading, &names)
@@ -120,6 +121,12 @@ pub(super) fn all_markers(types: &mut Types) -> Vec<Location> {
             );
         }
     }
+    markers.extend(
+        program
+            .alias_markers()
+            .into_iter()
+            .map(|(_, marker)| marker),
+    );
     markers
         .iter()
         .map(|marker| marker.location.clone())

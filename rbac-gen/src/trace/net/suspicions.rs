@@ -1,8 +1,11 @@
 //! Judges the calls that led to no code: each is shown to be something else, or is reported.
 
 use crate::{
-    kube::{self, PARAMETER_TYPES, RequestShape},
-    source::{Author, Body, Expr, ExprId, FunctionId, Head, MacroSource, Map, Name, Path, Ty, Use},
+    kube::{PARAMETER_TYPES, RequestShape},
+    source::{
+        Author, Body, Expr, ExprId, FunctionId, Head, MacroSource, Map, Name, Path, Ty, Use,
+        is_capitalised, may_know_kube,
+    },
     trace::types::{Callee, Typed, Types},
 };
 use std::rc::Rc;
@@ -10,8 +13,9 @@ use std::rc::Rc;
 /// A possible request's verb, and why it cannot be read.
 type Suspicion = (Option<Name>, String);
 
+/// By function and expression, and by whether the call was found to run code that is read.
 #[derive(Default)]
-pub(in crate::trace) struct Suspicions(Map<FunctionId, Map<ExprId, Suspicion>>);
+pub(in crate::trace) struct Suspicions(Map<(FunctionId, ExprId, bool), Option<Suspicion>>);
 
 impl Suspicions {
     pub fn at(
@@ -19,25 +23,24 @@ impl Suspicions {
         types: &mut Types,
         function: FunctionId,
         expr: ExprId,
+        is_followed: bool,
     ) -> Option<Suspicion> {
-        let judge_all = || {
-            if types.program.author(types.program[function].module) == Author::Model {
-                return Map::default();
-            }
-            let mut judge = Judge {
+        if types.program.author(types.program[function].module) == Author::Model {
+            return None;
+        }
+        let judge = || {
+            Judge {
                 body: types.program.body(function),
                 typed: types.typed(function),
                 types,
-            };
-            (0..judge.body.exprs.len())
-                .filter_map(|expr| Some((expr, judge.expr(expr)?)))
-                .collect()
+                is_followed,
+            }
+            .expr(expr)
         };
         self.0
-            .entry(function)
-            .or_insert_with(judge_all)
-            .get(&expr)
-            .cloned()
+            .entry((function, expr, is_followed))
+            .or_insert_with(judge)
+            .clone()
     }
 }
 
@@ -45,6 +48,7 @@ struct Judge<'a> {
     types: &'a mut Types,
     body: Rc<Body>,
     typed: Rc<Typed>,
+    is_followed: bool,
 }
 
 impl Judge<'_> {
@@ -73,31 +77,34 @@ impl Judge<'_> {
                 )
             }
             Expr::Call { callee, args } => match &self.body.exprs[*callee] {
-                Expr::Path(path, _)
-                    if !matches!(self.typed.callees.get(callee), Some(Callee::Known(_))) =>
-                {
-                    handed(
-                        self.handle_among(args),
-                        format!("`{}`", self.unreadable(path, id)?),
-                    )
-                }
+                Expr::Path(path, _) if !self.is_followed && !self.is_modelled(*callee) => handed(
+                    self.handle_among(args),
+                    format!("`{}`", self.unreadable(path, id)?),
+                ),
                 _ => None,
             },
             _ => None,
         }
     }
 
+    fn is_modelled(&self, callee: ExprId) -> bool {
+        let program = &self.types.program;
+        let is_model = |(function, _): &(FunctionId, _)| {
+            program.author(program[*function].module) == Author::Model
+        };
+        matches!(self.typed.callees.get(&callee), Some(Callee::Known(all)) if all.iter().all(is_model))
+    }
+
     /// The name of a function that may know kube, and whose source is not at hand.
     fn unreadable(&self, path: &Path, call: ExprId) -> Option<String> {
-        let is_kube = |path: &str| path.split("::").next().and_then(kube::model_of) == Some("kube");
         match path {
-            Path::Missing(path) if !crate::source::is_capitalised(Path::Missing(path).name()) => {
+            Path::Missing(path) if !is_capitalised(Path::Missing(path).name()) => {
                 Some((*path).to_owned())
             }
-            Path::Foreign(path, _) if is_kube(path) => Some((*path).to_owned()),
+            Path::Foreign(path, _) if may_know_kube(path) => Some((*path).to_owned()),
             Path::Member { ty, name, .. } => match ty.head() {
                 Some(Head::Missing(path)) => Some(format!("{path}::{name}")),
-                Some(Head::Foreign(path)) if is_kube(path) => Some(format!("{path}::{name}")),
+                Some(Head::Foreign(path)) if may_know_kube(path) => Some(format!("{path}::{name}")),
                 Some(Head::Adt(adt))
                     if self.types.is_kube_handle(adt) || self.body.uses[call] == Use::Awaited =>
                 {
@@ -148,19 +155,30 @@ impl Judge<'_> {
                 "the type of its receiver could not be inferred".to_owned(),
             )
         };
-        let is_guessed = match self.typed.callees.get(&id)? {
+        match self.typed.callees.get(&id)? {
             // Awaiting `Vec::get` shows that the receiver's type is wrong.
-            Callee::Known(all) => {
-                let program = &self.types.program;
-                let is_std = all
-                    .iter()
-                    .all(|(function, _)| program[program[*function].module].path == "model::std");
+            _ if self.is_modelled(id) => {
                 return shape
-                    .filter(|_| is_std && how == Use::Awaited)
+                    .filter(|_| how == Use::Awaited && !self.is_followed)
                     .map(unknown_receiver);
             }
-            callee => matches!(callee, Callee::Guessed(_)),
-        };
+            Callee::Known(_)
+                if self.is_followed || matches!(receiver.head(), Some(Head::Dyn(_))) =>
+            {
+                return None;
+            }
+            Callee::Known(_) => {
+                return Some((
+                    None,
+                    format!(
+                        "{} is handed to `{name}`, whose impl is not in the source",
+                        self.handle_among(args)?
+                    ),
+                ));
+            }
+            Callee::Guessed(_) | Callee::Foreign => {}
+        }
+        let is_guessed = self.is_followed;
         if !is_guessed
             && [known.api, known.client]
                 .into_iter()

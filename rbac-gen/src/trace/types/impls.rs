@@ -230,9 +230,24 @@ impl Types {
 
     /// `<ty as owner>::name`, if one impl gives it.
     pub fn associated(&mut self, ty: &Ty, name: Name, owner: Option<TraitId>) -> Option<Ty> {
-        if self.normalising > MAX_DEPTH || matches!(ty, Ty::Unknown | Ty::Of(Head::Dyn(_), _)) {
+        if self.normalising > MAX_DEPTH
+            || ty.is_huge()
+            || matches!(ty, Ty::Unknown | Ty::Of(Head::Dyn(_), _))
+        {
             return Some(Ty::Unknown);
         }
+        // More impls may have been loaded since an answer was remembered.
+        let key = (ty.clone(), name, owner, self.program.impls().len());
+        if let Some(known) = self.associated.get(&key) {
+            return known.clone();
+        }
+        self.associated.insert(key.clone(), Some(Ty::Unknown));
+        let found = self.look_up_associated(ty, name, owner);
+        self.associated.insert(key, found.clone());
+        found
+    }
+
+    fn look_up_associated(&mut self, ty: &Ty, name: Name, owner: Option<TraitId>) -> Option<Ty> {
         self.normalising += 1;
         let mut found = Vec::new();
         for alias in self

@@ -253,6 +253,20 @@ impl Inference<'_> {
             },
         );
 
+        // What is put into a foreign container has the type of its elements.
+        for arg in lookup
+            .args
+            .iter()
+            .flat_map(|args| &args[1..])
+            .filter(|_| matches!(of.head(), Some(Head::Foreign(_))))
+        {
+            if let [element] = of.args()
+                && self.shallow(arg).adt().is_some()
+                && self.shallow(arg).head() == self.shallow(element).head()
+            {
+                self.unify(arg, element);
+            }
+        }
         // A derived getter.
         let getter = lookup
             .args

@@ -12,7 +12,7 @@ mod walk;
 
 use crate::{
     location::Location,
-    source::{AdtId, ExprId, FunctionId, ImplId, Map, Program, Set, TraitId, Ty},
+    source::{AdtId, ExprId, FunctionId, ImplId, Map, Name, Program, Set, TraitId, Ty},
     trace::Kind,
 };
 pub(super) use resource::{Described, Fixed};
@@ -30,6 +30,7 @@ pub(super) struct Types {
     indexed: usize,
     /// The bounds being checked, so that a cycle fails.
     checking: Vec<(TraitId, Ty)>,
+    associated: Map<(Ty, Name, Option<TraitId>, usize), Option<Ty>>,
     normalising: usize,
 }
 
@@ -56,7 +57,7 @@ pub(super) enum Callee {
 
 impl Types {
     pub fn new(program: Program, declared: Vec<(String, Kind, Location)>) -> Self {
-        let (typed, inferring, impls, checking) = Default::default();
+        let (typed, inferring, impls, checking, associated) = Default::default();
         Self {
             program,
             declared,
@@ -65,6 +66,7 @@ impl Types {
             impls,
             indexed: 0,
             checking,
+            associated,
             normalising: 0,
         }
     }

@@ -34,6 +34,8 @@ pub(super) struct Outcome {
     pub result: Value,
     /// The new values of the arguments that were changed through a reference.
     changed: Vec<(usize, Value)>,
+    /// How many functions it is the outcome of.
+    callees: usize,
 }
 
 #[derive(Default)]
@@ -106,7 +108,12 @@ impl Interpreter<'_> {
             };
             let result = match job {
                 Postponed::Value(atom) => self.call_with(&atom.into(), &Value::unknown().into()),
-                Postponed::Instance(instance, args) => self.run_instance(instance, args).result,
+                // Nothing calls a conversion behind our back: if one was missed, a body shows it.
+                Postponed::Instance(instance, args) => {
+                    Some(self.run_instance(instance, args).result)
+                        .filter(|_| !self.is_conversion(instance))
+                        .unwrap_or_default()
+                }
             };
             self.escape(&result);
         }
@@ -126,6 +133,13 @@ impl Interpreter<'_> {
                 ..problem
             });
         }
+    }
+
+    fn is_conversion(&mut self, instance: InstanceId) -> bool {
+        let owner = self.types.program[self.reached.instances[instance].function].owner;
+        owner
+            .and_then(|owner| self.types.program.header(owner).trait_id)
+            .is_some_and(|id| self.types.is_conversion(id))
     }
 
     pub(super) fn is_exhausted(&self) -> bool {
@@ -215,10 +229,45 @@ impl Interpreter<'_> {
                 .collect();
             if !changed.is_empty() && arg.place.is_some() {
                 let changed = self.bounded(changed);
-                self.overwrite(arg.place.clone(), changed);
+                match arg
+                    .place
+                    .as_ref()
+                    .is_some_and(|place| self.is_certain(place))
+                    && outcome.callees == 1
+                {
+                    true => self.overwrite(arg.place.clone(), changed),
+                    false => self.add_changes(arg, changed),
+                }
             }
         }
         outcome.result
+    }
+
+    /// Writes back a change that may not have happened. Field by field keeps the alternatives few.
+    fn add_changes(&mut self, arg: &Argument, changed: Value) {
+        match (&arg.place, arg.value.atoms(), changed.atoms()) {
+            (Some(place), [before], [Atom::Record(after)])
+                if before.to_record().variant == after.variant
+                    && before.to_record().rest == after.rest =>
+            {
+                let before = before.to_record();
+                for (name, value) in after
+                    .fields
+                    .iter()
+                    .filter(|(name, value)| before.written(name) != Some(value))
+                {
+                    self.add_changes(
+                        &Argument {
+                            value: before.written(name).cloned().unwrap_or(before.rest.clone()),
+                            place: Some(place.clone().field(name)),
+                            expr: None,
+                        },
+                        value.clone(),
+                    );
+                }
+            }
+            _ => self.add_to(arg.place.clone(), changed),
+        }
     }
 
     /// Calls a function value with `argument` for each of its parameters.
@@ -279,17 +328,13 @@ impl Interpreter<'_> {
                     self.run_targets(*point, name, args)
                 }
                 Atom::Closure(closure) => self.run_closure(closure, values().collect(), at),
-                Atom::Constructor(ty, variant) => Outcome {
-                    result: self.construct(ty.clone(), *variant, values().collect()),
-                    changed: Vec::new(),
-                },
+                Atom::Constructor(ty, variant) => {
+                    Outcome::returning(self.construct(ty.clone(), *variant, values().collect()))
+                }
                 _ => {
                     let inputs: Value = values().collect();
                     self.escape(&inputs);
-                    Outcome {
-                        result: inputs.blurred(),
-                        changed: Vec::new(),
-                    }
+                    Outcome::returning(inputs.blurred())
                 }
             };
             all.merge(outcome);
@@ -323,7 +368,7 @@ impl Interpreter<'_> {
             .unwrap_or_default();
         let mut all = Outcome::default();
         if targets.library || targets.instances.is_empty() {
-            all.result = self.library(point, name, args);
+            all = Outcome::returning(self.library(point, name, args));
         }
         for instance in targets.instances {
             let outer = self.context.clone();
@@ -358,10 +403,7 @@ impl Interpreter<'_> {
             .is_some()
             && author == Author::Model
         {
-            return Outcome {
-                result: self.intrinsic(instance, &args),
-                changed: Vec::new(),
-            };
+            return Outcome::returning(self.intrinsic(instance, &args));
         }
         let mut context = self.context.clone();
         context.entry = context.entry.filter(|_| author == Author::Model);
@@ -377,10 +419,7 @@ impl Interpreter<'_> {
                 .for_each(|arg| self.escape(&std::mem::replace(arg, Value::unknown())));
             key.2.markers = Rc::default();
         }
-        let unknown = Outcome {
-            result: Value::unknown(),
-            changed: Vec::new(),
-        };
+        let unknown = Outcome::returning(Value::unknown());
         if let Some(outcome) = self.calls.outcomes.get(&key) {
             return outcome.clone().unwrap_or(unknown);
         }
@@ -434,10 +473,7 @@ impl Interpreter<'_> {
         };
         if self.stack.len() > MAX_STACK * 2 || self.is_exhausted() {
             self.escape(&Value::tuple(args).join(Atom::Closure(closure.clone())));
-            return Outcome {
-                result: Value::unknown(),
-                changed: Vec::new(),
-            };
+            return Outcome::returning(Value::unknown());
         }
         args.resize(params.len(), Value::unknown());
         // It keeps the markers of where it was written, and gains those of where it is called.
@@ -514,7 +550,6 @@ impl Interpreter<'_> {
         };
         self.stack.push(std::mem::replace(&mut self.frame, frame));
 
-        // At depth 0, so that a write only ever adds to what the caller has.
         captured
             .iter()
             .for_each(|(local, value)| self.declare(*local, value.clone(), None));
@@ -522,7 +557,13 @@ impl Interpreter<'_> {
             .iter()
             .zip(args)
             .for_each(|(pat, arg)| self.bind(pat, arg.clone(), None));
-        let result = self.conditionally(|this| this.eval(root));
+        self.frame
+            .locals
+            .values_mut()
+            .for_each(|local| local.is_given = true);
+        // A closure may never run, so its writes only add to what is there.
+        self.frame.depth = 1 - is_whole;
+        let result = self.eval(root);
 
         let frame = std::mem::replace(&mut self.frame, self.stack.pop().unwrap_or_default());
         let usage = self.calls.usage.entry(instance).or_default();
@@ -551,6 +592,7 @@ impl Interpreter<'_> {
             Outcome {
                 result: result.join(frame.returned.clone()),
                 changed: changed.collect(),
+                callees: 1,
             },
             frame,
         )
@@ -566,8 +608,17 @@ fn by_reference(pat: &Pat) -> Option<usize> {
 }
 
 impl Outcome {
+    fn returning(result: Value) -> Self {
+        Self {
+            result,
+            changed: Vec::new(),
+            callees: 1,
+        }
+    }
+
     fn merge(&mut self, other: Outcome) {
         self.result = self.result.join(other.result);
         self.changed.extend(other.changed);
+        self.callees += other.callees;
     }
 }

@@ -54,7 +54,7 @@ impl Interpreter<'_> {
                 self.element(*base, &container, &key).present()
             }
             Expr::Tuple(elements) => Value::tuple(self.eval_all(elements)),
-            Expr::List(elements) if elements.is_empty() => Atom::Absent.into(),
+            Expr::List(elements) if elements.is_empty() => Atom::Empty.into(),
             Expr::List(elements) => self.eval_all(elements).into_iter().collect(),
             Expr::Record {
                 shape,
@@ -67,7 +67,11 @@ impl Interpreter<'_> {
             | Expr::BorrowMut(inner)
             | Expr::Await(inner)
             | Expr::Cast(inner, _) => self.eval(*inner),
-            Expr::Try(inner) => self.eval(*inner).present(),
+            Expr::Try(inner) => {
+                let value = self.eval(*inner);
+                self.frame.may_have_left = true;
+                value.unwrapped()
+            }
             Expr::Assign(target, value) => {
                 let value = self.eval(*value);
                 self.assign(*target, value);
@@ -80,12 +84,14 @@ impl Interpreter<'_> {
                     .collect::<Value>()
                     .blurred();
                 self.eval(*target);
-                self.add_to(self.place(*target), added);
+                let place = self.place(*target);
+                self.add_to(place, added);
                 Value::unknown()
             }
             Expr::Let(pat, init) => {
                 let value = init.map(|init| self.eval(init)).unwrap_or_default();
-                self.bind(pat, value, init.and_then(|init| self.place(init)));
+                let origin = init.and_then(|init| self.place(init));
+                self.bind(pat, value, origin);
                 Value::unknown()
             }
             Expr::Block(statements, tail) => {
@@ -113,6 +119,7 @@ impl Interpreter<'_> {
             Expr::Return(value) => {
                 let value = self.eval(*value);
                 self.frame.returned = self.frame.returned.join(value);
+                self.frame.may_have_left = true;
                 Value::default()
             }
             Expr::Closure { captures, .. } => {
@@ -182,7 +189,9 @@ impl Interpreter<'_> {
     fn concat(&mut self, parts: &[ExprId]) -> Value {
         let parts = self.eval_all(parts);
         let text = parts.iter().fold(Value::text(""), |text, part| {
-            text.combine(part, |left, right| [left, right].concat())
+            text.combine(&part.clone().or_unknown(), |left, right| {
+                [left, right].concat()
+            })
         });
         let owners = parts.iter().map(|part| {
             part.filter(|atom| matches!(atom, Atom::Record(record) if record.built.is_some()))
@@ -448,11 +457,22 @@ impl Interpreter<'_> {
                 let inner = if shape.variant == Some("Err") {
                     Value::unknown()
                 } else {
-                    value.present()
+                    value.unwrapped()
                 };
                 fields.iter().for_each(|(_, pat)| {
                     self.bind(pat, inner.clone(), origin.clone().map(Place::inexact))
                 });
+            }
+            // The model has one type for an entry and for its two states.
+            Pat::Record(shape, fields)
+                if shape
+                    .ty
+                    .adt()
+                    .is_some_and(|adt| self.types.is_kube_handle(adt)) =>
+            {
+                fields
+                    .iter()
+                    .for_each(|(_, pat)| self.bind(pat, value.clone(), origin.clone()));
             }
             Pat::Record(shape, fields) => {
                 let is_foreign = !matches!(shape.ty.head(), Some(Head::Adt(_) | Head::Builtin(_)));

@@ -71,7 +71,13 @@ impl Interpreter<'_> {
 
     pub(super) fn report_suspicion(&mut self, expr: ExprId) {
         let function = self.reached.instances[self.frame.instance].function;
-        if let Some((verb, why)) = self.suspicions.at(self.types, function, expr) {
+        let callee = if let Expr::Call { callee, .. } = self.frame.body.exprs[expr] {
+            callee
+        } else {
+            expr
+        };
+        let is_followed = !self.is_library(callee);
+        if let Some((verb, why)) = self.suspicions.at(self.types, function, expr, is_followed) {
             self.gap(Some(expr), GapKind::Request(verb), why);
         }
     }
@@ -109,11 +115,13 @@ impl Interpreter<'_> {
             return value;
         }
         value.flat_map(|atom| match atom {
-            Atom::Record(record) if record.built.is_none() => Record {
-                built: Some(self.owner_built(expr)),
-                ..Record::clone(record)
+            Atom::Record(record) if record.built.is_none() && record.written("kind").is_some() => {
+                Record {
+                    built: Some(self.owner_built(expr)),
+                    ..Record::clone(record)
+                }
+                .into()
             }
-            .into(),
             other => other.clone().into(),
         })
     }
@@ -146,7 +154,7 @@ impl Interpreter<'_> {
                 "impersonate" | "impersonate_groups" | "impersonate_uid" | "impersonate_user_extra"
             )
         };
-        if names.any(is_set) && self.author_of(self.frame.instance) != Author::Model {
+        if names.any(is_set) && self.author_of(self.frame.instance) == Author::User {
             let warning = Diagnostic::new(
                 Code::Impersonation,
                 "this client impersonates another identity",

@@ -2,7 +2,7 @@
 
 use super::{
     Interpreter, Phase,
-    kinds::group_of,
+    kinds::groups_of,
     value::{Atom, Record, Value},
 };
 use crate::{source::Ty, trace::reach::InstanceId};
@@ -45,9 +45,7 @@ impl Interpreter<'_> {
                 }
             }),
             ("guess_plural", [kind]) => kind.map_texts(guessed_plural),
-            ("group_of", [api_version]) => {
-                api_version.map_texts(|api_version| group_of(api_version).to_owned())
-            }
+            ("group_of", [api_version]) => groups_of(api_version).or_unknown(),
             ("api_version", [group, version]) => group.combine(version, super::kinds::api_version),
             ("served", [gvk]) => self.served(gvk),
             ("raw", [client, request]) => self.raw_request(client, request),

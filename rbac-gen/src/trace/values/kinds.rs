@@ -18,8 +18,16 @@ use std::collections::BTreeSet;
 /// Stands for a version that the table of built-in kinds leaves out, since RBAC ignores it.
 const ANY_VERSION: &str = "v*";
 
-pub(super) fn group_of(api_version: &str) -> &str {
-    api_version.split_once('/').map_or("", |(group, _)| group)
+/// The groups of `apiVersion`s.
+pub(super) fn groups_of(api_versions: &Value) -> Value {
+    api_versions.flat_map(|atom| match atom {
+        Atom::Text(text) | Atom::Prefix(text) if text.contains('/') => {
+            Value::text(text.split('/').next().unwrap_or_default())
+        }
+        Atom::Text(_) => Value::text(""),
+        Atom::Default => Value::default(),
+        _ => Value::unknown(),
+    })
 }
 
 pub(super) fn api_version(group: &str, version: &str) -> String {
@@ -153,6 +161,14 @@ impl Interpreter<'_> {
     pub(super) fn kinds(&mut self, ty: &Ty, dynamic: &Value) -> BTreeSet<Result<Kind, String>> {
         match self.types.describe(ty) {
             Described::Fixed(fixed) => [Ok(fixed.kind())].into(),
+            // Only a dynamic type is given an `ApiResource`.
+            Described::Unknown(_)
+                if dynamic
+                    .records()
+                    .any(|record| record.written("plural").is_some()) =>
+            {
+                self.kinds_of_value(dynamic)
+            }
             Described::Unknown(why) => [Err(why)].into(),
             Described::Written { by, .. } if function_in(self.types, by, "url_path").is_some() => {
                 [Err("its `Resource` impl overrides `url_path`".to_owned())].into()

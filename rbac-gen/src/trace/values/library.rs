@@ -7,7 +7,7 @@ use super::{
     value::{Atom, Record, Value},
 };
 use crate::{
-    source::{Expr, ExprId, Head, Name, Role, Ty, field_name, is_capitalised},
+    source::{Expr, ExprId, FunctionId, Head, Name, Ty, field_name, is_capitalised},
     trace::{reach::Point, types::Callee},
 };
 
@@ -98,7 +98,7 @@ impl Interpreter<'_> {
             .unwrap_or_default();
         match (name, flow(name)) {
             ("new", _) if is_modelled => value.clone(),
-            ("with_capacity", _) if is_modelled => Atom::Absent.into(),
+            ("with_capacity", _) if is_modelled => Atom::Empty.into(),
             (_, _) if is_capitalised(name) => args.iter().map(|arg| arg.value.clone()).collect(),
             ("get" | "get_mut" | "entry", _) if rest.len() == 1 => receiver
                 .expr
@@ -114,13 +114,18 @@ impl Interpreter<'_> {
             ("then_some", _) => key.join(Atom::Absent),
             ("zip", _) => Value::tuple([value.present(), key.present()]),
             ("to_lowercase" | "to_ascii_lowercase", _) => value.map_texts(str::to_lowercase),
-            ("unwrap_or_default", _) => value.flat_map(|atom| {
-                if *atom == Atom::Absent {
-                    Atom::Default.into()
+            ("unwrap_or_default", _) => {
+                // An object's namespace is optional only by its type, whereas a read may well find nothing.
+                let is_object = matches!(typed.types[point.1].head(), Some(Head::Builtin(_)))
+                    || typed.types[point.1]
+                        .adt()
+                        .is_some_and(|adt| self.types.is_read(adt));
+                if is_object || value.any(Atom::is_absent) {
+                    value.present().join(Atom::Default)
                 } else {
-                    atom.clone().into()
+                    value.clone()
                 }
-            }),
+            }
             ("lock" | "read" | "write" | "borrow" | "borrow_mut" | "lock_owned", _)
                 if rest.is_empty() =>
             {
@@ -128,9 +133,9 @@ impl Interpreter<'_> {
             }
             ("map_err", _) => self.feed(rest, &Value::unknown().into(), value.clone()),
             (_, Flow::Keep) => self.feed(rest, receiver, value.clone()),
-            (_, Flow::Open) => self.feed(rest, &Value::unknown().into(), value.present()),
+            (_, Flow::Open) => self.feed(rest, &Value::unknown().into(), value.unwrapped()),
             (_, Flow::Look) => self.feed(rest, receiver, Value::unknown()),
-            (_, Flow::Or) => value.present().join(self.supplied(rest)),
+            (_, Flow::Or) => value.unwrapped().join(self.supplied(rest)),
             (_, Flow::Map) => self.mapped(receiver, rest),
             (_, Flow::Add) => self.added(name, receiver, rest),
             (_, Flow::Remove) => {
@@ -162,15 +167,9 @@ impl Interpreter<'_> {
             .unwrap_or(Ty::Unknown);
         let ty = self.types.concrete(&written, &args);
         match (name, ty.adt()) {
-            ("new", _) if is_modelled => Atom::Absent.into(),
+            ("new", _) if is_modelled => Atom::Empty.into(),
             ("default", Some(adt)) if adt == self.types.program.known.text => Value::text(""),
-            // A derived default may hold a written one.
-            ("default", Some(adt))
-                if self.types.is_read(adt)
-                    && !matches!(self.types.program[adt].role, Role::Custom(_)) =>
-            {
-                Value::unknown()
-            }
+            ("default", _) if self.holds_written_default(&ty, 0) => Value::unknown(),
             ("default", _) if matches!(ty.head(), Some(Head::Builtin(_))) => Record {
                 ty,
                 ..Atom::Default.to_record()
@@ -181,12 +180,35 @@ impl Interpreter<'_> {
         }
     }
 
+    /// Whether a derived default calls one that the user wrote.
+    fn holds_written_default(&mut self, ty: &Ty, depth: usize) -> bool {
+        const MAX_DEPTH: usize = 4;
+        let Some(adt) = ty.adt().filter(|adt| self.types.is_read(*adt)) else {
+            return false;
+        };
+        let defaults = self.types.program.members("default");
+        let is_written = |function: FunctionId| {
+            { self.types.program[function].owner }
+                .is_some_and(|owner| self.types.program.header(owner).self_ty.adt() == Some(adt))
+        };
+        depth > MAX_DEPTH
+            || defaults.into_iter().any(is_written)
+            || self
+                .types
+                .program
+                .field_types(adt)
+                .iter()
+                .any(|field| self.holds_written_default(field, depth + 1))
+    }
+
     /// What `container[key]` may be.
     pub(super) fn element(&self, expr: ExprId, container: &Value, key: &Value) -> Value {
         let known = self.types.program.known;
         let holder = self.frame.typed.types[expr].adt();
         match key.atoms() {
-            [Atom::Text(key)] if self.is_json_key(expr, key) => container.part(field_name(key)),
+            [Atom::Text(key)] if self.is_json_key(&self.frame.typed.types[expr], key) => {
+                container.part(field_name(key))
+            }
             _ if holder == Some(known.map) => container.field("1").join(Atom::Absent),
             _ if holder == Some(known.list) => container.join(Atom::Absent),
             _ => container.blurred(),
@@ -201,9 +223,10 @@ impl Interpreter<'_> {
         let value = value.first().map(|value| value.value.clone());
         match (key.value.atoms(), value) {
             ([Atom::Text(key)], value)
-                if self.is_json_key(expr, key) && (value.is_some() || name == "remove") =>
+                if self.is_json_key(&self.frame.typed.types[expr], key)
+                    && (value.is_some() || name == "remove") =>
             {
-                let place = self.keyed_place(expr, Some(key));
+                let place = receiver.place.clone().map(|place| place.entry(Some(key)));
                 let value =
                     self.as_owners(expr, place.as_ref(), value.unwrap_or(Atom::Absent.into()));
                 self.add_to(place, value);
@@ -283,13 +306,7 @@ impl Interpreter<'_> {
         };
         // An empty list that is only made to be filled removes nothing.
         let added = if name.contains("or_") {
-            added.flat_map(|atom| {
-                if *atom == Atom::Absent {
-                    Atom::Default.into()
-                } else {
-                    atom.clone().into()
-                }
-            })
+            added.present().join(Atom::Default)
         } else {
             added
         };
@@ -344,7 +361,9 @@ impl Interpreter<'_> {
                 .expr
                 .is_some_and(|expr| matches!(self.frame.body.exprs[expr], Expr::BorrowMut(_)));
             let is_mutable = |place: &Place| self.frame.body.locals[place.local];
-            let changes_text = arg.value.any(|atom| matches!(atom, Atom::Text(_)))
+            let changes_text = arg
+                .value
+                .any(|atom| matches!(atom, Atom::Text(_) | Atom::Prefix(_)))
                 && arg.place.as_ref().is_some_and(is_mutable);
             if is_borrowed {
                 self.add_to_known(arg, inputs.clone());

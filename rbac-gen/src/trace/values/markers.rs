@@ -101,6 +101,18 @@ impl Interpreter<'_> {
                 }
             }
         }
+        for (ty, marker) in self.types.program.alias_markers() {
+            let live = self.reached.live.iter().find(|(live, _)| {
+                *live == ty || live.head() == ty.head() && ty.any(&mut |part| part.head().is_none())
+            });
+            if let Some((_, (instance, _))) = live.cloned() {
+                let (default, path) = (self.first_resource_in(&ty), self.path_to(instance));
+                let id = self.activate(&marker, &[], default, path);
+                self.markers.global.extend(id.filter(|id| {
+                    self.markers.describes(*id) && !self.markers.all[*id].says.targets.is_empty()
+                }));
+            }
+        }
         for file in self.types.program.files.clone() {
             for comment in rbac_syntax::comment::find(&file.text) {
                 self.activate_comment(
@@ -159,23 +171,26 @@ impl Interpreter<'_> {
 
     /// The resource that a type defines, or the first one in a field's type.
     fn default_target(&mut self, ty: &Ty, adt: AdtId, field: Option<usize>) -> Option<Kind> {
-        let holder = match (field, &self.types.program[adt].role) {
+        match (field, &self.types.program[adt].role) {
             (Some(index), _) => {
                 let written = self.types.program.field_types(adt)[index].clone();
-                self.types.concrete(&written, ty.args())
+                let field = self.types.concrete(&written, ty.args());
+                self.first_resource_in(&field)
             }
-            (None, Role::SpecOf(root)) => self.types.program.model_type(*root, []),
-            (None, _) => ty.clone(),
-        };
-        let mut found = None;
-        holder.any(&mut |part| {
-            found = self
-                .kinds(part, &Value::unknown())
-                .pop_first()
-                .and_then(Result::ok);
-            found.is_some() || field.is_none()
-        });
-        found
+            (None, Role::SpecOf(root)) => {
+                self.resource_of(&self.types.program.model_type(*root, []))
+            }
+            (None, _) => self.resource_of(ty),
+        }
+    }
+
+    fn resource_of(&mut self, ty: &Ty) -> Option<Kind> {
+        self.kinds(ty, &Value::unknown()).pop_first()?.ok()
+    }
+
+    fn first_resource_in(&mut self, ty: &Ty) -> Option<Kind> {
+        self.resource_of(ty)
+            .or_else(|| ty.args().iter().find_map(|arg| self.first_resource_in(arg)))
     }
 
     fn activate(

@@ -58,6 +58,8 @@ struct Frame {
     /// How many branches and loops surround what is running.
     depth: usize,
     returned: Value,
+    /// Whether a `return` or a `?` has been passed.
+    may_have_left: bool,
     breaks: Vec<(Name, Value)>,
     steps: usize,
 }

@@ -4,12 +4,17 @@ use super::{
     Frame, Interpreter,
     value::{Atom, Value},
 };
-use crate::source::{Expr, ExprId, LocalId, Name, field_name};
+use crate::{
+    source::{Body, Expr, ExprId, LocalId, Name, Pat, Path, Shape, Ty, field_name},
+    trace::{reach::InstanceId, types::Typed},
+};
 
 pub(super) struct Local {
     pub value: Value,
     /// The frame's depth where it was declared: a write at that same depth is certain to happen.
     pub depth: usize,
+    /// Whether it is a parameter or a capture, whose changes the caller gets.
+    pub is_given: bool,
     /// What it was bound from, and so may be a reference into.
     origin: Option<Place>,
 }
@@ -37,6 +42,14 @@ impl Place {
         self
     }
 
+    /// An entry of a JSON object is a field. An element of anything else is the container itself.
+    pub fn entry(self, key: Option<&str>) -> Self {
+        match key {
+            Some(key) => self.field(field_name(key)),
+            None => self.inexact(),
+        }
+    }
+
     pub fn inexact(self) -> Self {
         Self {
             is_exact: false,
@@ -47,6 +60,15 @@ impl Place {
     pub fn ends_with(&self, name: &str) -> bool {
         self.path.last() == Some(&name)
     }
+}
+
+/// The function in which a place is sought, `depth` calls below the running one.
+#[derive(Clone, Copy)]
+struct Code<'a> {
+    instance: InstanceId,
+    body: &'a Body,
+    typed: &'a Typed,
+    depth: usize,
 }
 
 /// Methods that return a reference into their receiver, or into what it holds.
@@ -120,7 +142,7 @@ impl Frame {
                         ..origin
                     }
                 }
-                None => return !is_shared && (self.body.locals[place.local] || local.depth == 0),
+                None => return !is_shared && (self.body.locals[place.local] || local.is_given),
             }
             replaces = false;
         }
@@ -134,62 +156,93 @@ impl Interpreter<'_> {
             Local {
                 value,
                 depth: self.frame.depth,
+                is_given: false,
                 origin,
             },
         );
     }
 
-    /// The place that an expression names or borrows.
-    pub(super) fn place(&self, expr: ExprId) -> Option<Place> {
-        let exprs = &self.frame.body.exprs;
+    /// The place that an expression of the running frame names or borrows.
+    pub(super) fn place(&mut self, expr: ExprId) -> Option<Place> {
+        let (body, typed) = (self.frame.body.clone(), self.frame.typed.clone());
+        self.place_in(
+            Code {
+                instance: self.frame.instance,
+                body: &body,
+                typed: &typed,
+                depth: 0,
+            },
+            expr,
+        )
+    }
+
+    fn place_in(&mut self, code: Code, expr: ExprId) -> Option<Place> {
         let key = |expr: ExprId| {
-            if let Expr::Text(key) = &exprs[expr] {
-                Some(key.clone())
+            if let Expr::Text(key) = &code.body.exprs[expr] {
+                Some(&**key)
             } else {
                 None
             }
         };
-        match &exprs[expr] {
+        let keyed = |this: &mut Self, base: ExprId, index| {
+            Some(
+                this.place_in(code, base)?
+                    .entry(key(index).filter(|key| this.is_json_key(&code.typed.types[base], key))),
+            )
+        };
+        match &code.body.exprs[expr] {
             Expr::Local(local) => Some(Place::of(*local)),
-            Expr::Field(base, name) => Some(self.place(*base)?.field(name)),
-            Expr::BorrowMut(inner) | Expr::Try(inner) | Expr::Marked(_, inner) => {
-                self.place(*inner)
-            }
-            Expr::Index(base, index) => self.keyed_place(*base, key(*index).as_deref()),
-            Expr::Method { name, args, .. } => match (*name, &args[..]) {
-                ("get_mut" | "entry", [base, index]) => {
-                    self.keyed_place(*base, key(*index).as_deref())
-                }
-                ("pointer_mut", [base, pointer]) => Some(
-                    key(*pointer)?
-                        .split('/')
-                        .skip(1)
-                        .fold(self.place(*base)?, |place, key| {
-                            place.field(field_name(key))
+            Expr::Field(base, name) => Some(self.place_in(code, *base)?.field(name)),
+            Expr::BorrowMut(inner)
+            | Expr::Try(inner)
+            | Expr::Marked(_, inner)
+            | Expr::Block(_, Some(inner)) => self.place_in(code, *inner),
+            Expr::Index(base, index) => keyed(self, *base, *index),
+            Expr::Call { callee, args } => match (&code.body.exprs[*callee], &args[..]) {
+                (
+                    Expr::Path(
+                        Path::Constructor(Shape {
+                            variant: Some("Some" | "Ok"),
+                            ..
                         }),
-                ),
-                ("meta_mut" | "metadata_mut", [base]) => Some(self.place(*base)?.field("metadata")),
+                        _,
+                    ),
+                    [inner],
+                ) => self.place_in(code, *inner),
+                _ => self.lent(code, *callee, args),
+            },
+            Expr::Method { name, args, .. } => match (*name, &args[..]) {
+                ("meta_mut" | "metadata_mut", [base]) => {
+                    Some(self.place_in(code, *base)?.field("metadata"))
+                }
                 (
                     "owner_references_mut" | "finalizers_mut" | "labels_mut" | "annotations_mut",
                     [base],
                 ) => Some(
-                    self.place(*base)?
+                    self.place_in(code, *base)?
                         .field("metadata")
                         .field(name.trim_end_matches("_mut")),
                 ),
-                ("get_mut", [base])
-                    if self.frame.typed.types[*base]
-                        .adt()
-                        .is_some_and(|adt| self.types.is_kube_handle(adt)) =>
+                _ if self
+                    .reached
+                    .targets
+                    .get(&(code.instance, expr))
+                    .is_some_and(|targets| !targets.instances.is_empty()) =>
                 {
-                    Some(self.place(*base)?.field("object"))
+                    self.lent(code, expr, args)
                 }
+                ("get_mut" | "entry", [base, index]) => keyed(self, *base, *index),
+                ("pointer_mut", [base, pointer]) => Some(
+                    key(*pointer)?
+                        .split('/')
+                        .skip(1)
+                        .fold(self.place_in(code, *base)?, |place, key| {
+                            place.field(field_name(key))
+                        }),
+                ),
                 ("borrow_mut", _) => None,
-                (name, [base, ..])
-                    if BORROWING.contains(&name)
-                        || name.ends_with("_mut") && self.is_library(expr) =>
-                {
-                    Some(self.place(*base)?.inexact())
+                (name, [base, ..]) if BORROWING.contains(&name) || name.ends_with("_mut") => {
+                    Some(self.place_in(code, *base)?.inexact())
                 }
                 _ => None,
             },
@@ -197,17 +250,49 @@ impl Interpreter<'_> {
         }
     }
 
-    /// An entry of a JSON object is a field. An element of anything else is the container itself.
-    pub(super) fn keyed_place(&self, container: ExprId, key: Option<&str>) -> Option<Place> {
-        let place = self.place(container)?;
-        Some(match key.filter(|key| self.is_json_key(container, key)) {
-            Some(key) => place.field(field_name(key)),
-            None => place.inexact(),
+    /// What a function that returns `&mut` lends out of its arguments, as a builder's methods do.
+    fn lent(&mut self, code: Code, callee: ExprId, args: &[ExprId]) -> Option<Place> {
+        const MAX_DEPTH: usize = 4;
+        let &[instance] = &self
+            .reached
+            .targets
+            .get(&(code.instance, callee))?
+            .instances[..]
+        else {
+            return None;
+        };
+        let function = self.reached.instances[instance].function;
+        if !self.types.program.signature(function).lends || code.depth > MAX_DEPTH {
+            return None;
+        }
+        let (body, typed) = (
+            self.types.program.body(function),
+            self.types.typed(function),
+        );
+        let inner = self.place_in(
+            Code {
+                instance,
+                body: &body,
+                typed: &typed,
+                depth: code.depth + 1,
+            },
+            body.root,
+        )?;
+        let position = body
+            .params
+            .iter()
+            .position(|param| matches!(param, Pat::Bind(local) if *local == inner.local))?;
+        let outer = self.place_in(code, *args.get(position)?)?;
+        Some(Place {
+            path: [outer.path, inner.path].concat(),
+            is_exact: outer.is_exact && inner.is_exact,
+            ..outer
         })
     }
 
-    pub(super) fn is_json_key(&self, container: ExprId, key: &str) -> bool {
-        self.frame.typed.types[container].adt() == Some(self.types.program.known.json)
+    /// Whether a container's key is a field, as in a JSON object.
+    pub(super) fn is_json_key(&self, container: &Ty, key: &str) -> bool {
+        container.adt() == Some(self.types.program.known.json)
             || matches!(key, "metadata" | "ownerReferences" | "finalizers")
     }
 
@@ -225,22 +310,23 @@ impl Interpreter<'_> {
         self.eval(target);
         let place = self.place(target);
         let value = self.as_owners(target, place.as_ref(), value);
-        let is_certain = |place: &Place| {
-            place.is_exact
-                && self
-                    .frame
-                    .locals
-                    .get(&place.local)
-                    .is_some_and(|local| local.depth == self.frame.depth)
-        };
         match place {
             // Giving a plain local its value borrows nothing.
             Some(place) if place.path.is_empty() && !body.locals[place.local] => {
-                drop(self.frame.store(&place, &value, is_certain(&place)))
+                let replaces = self.is_certain(&place);
+                self.frame.store(&place, &value, replaces);
             }
-            Some(place) if is_certain(&place) => self.overwrite(Some(place), value),
+            Some(place) if self.is_certain(&place) => self.overwrite(Some(place), value),
             place => self.add_to(place, value),
         }
+    }
+
+    /// Whether a write to `place` happens whenever its local is read afterwards.
+    pub(super) fn is_certain(&self, place: &Place) -> bool {
+        let in_step = |local: &Local| {
+            local.depth == self.frame.depth && !(local.is_given && self.frame.may_have_left)
+        };
+        place.is_exact && self.frame.locals.get(&place.local).is_some_and(in_step)
     }
 
     pub(super) fn add_to(&mut self, place: Option<Place>, value: Value) {

@@ -33,7 +33,7 @@ struct Handle {
 pub(super) fn reaches(namespace: &Value) -> BTreeSet<Reach> {
     let reach = |atom: &Atom| match atom {
         Atom::Text(name) if !name.is_empty() => Reach::Named(name.to_string()),
-        Atom::Text(_) | Atom::Absent | Atom::Default => Reach::Cluster,
+        Atom::Text(_) | Atom::Absent | Atom::Empty | Atom::Default => Reach::Cluster,
         Atom::OwnNamespace => Reach::Install,
         _ => Reach::Runtime,
     };

@@ -39,11 +39,15 @@ pub(super) enum Atom {
     Shared,
     /// Whatever a field held before it was added to.
     Kept,
-    /// `None`, `null` or an empty list.
+    /// `None` or `null`.
     Absent,
+    /// A list or a map with nothing in it.
+    Empty,
     Default,
     Bool(bool),
     Text(Rc<str>),
+    /// Text of which only the start is known.
+    Prefix(Rc<str>),
     /// The client's default namespace.
     OwnNamespace,
     /// An object of this resource as the server returned it, or a part of one.
@@ -161,14 +165,14 @@ impl Atom {
     }
 
     pub fn is_absent(&self) -> bool {
-        matches!(self, Atom::Absent | Atom::Default)
+        matches!(self, Atom::Absent | Atom::Empty | Atom::Default)
     }
 
     /// The same value as a record, so that a field or a marker can be put on it.
     pub fn to_record(&self) -> Record {
         match self {
             Atom::Record(record) => Record::clone(record),
-            Atom::Absent => Record {
+            Atom::Absent | Atom::Empty => Record {
                 rest: Atom::Default.into(),
                 ..Record::new(Ty::Unknown, [])
             },
@@ -317,6 +321,11 @@ impl Value {
 
     /// What is left once an option or a list is opened.
     pub fn present(&self) -> Value {
+        self.filter(|atom| !matches!(atom, Atom::Absent | Atom::Empty))
+    }
+
+    /// The same, where an empty list stays one.
+    pub fn unwrapped(&self) -> Value {
         self.filter(|atom| *atom != Atom::Absent)
     }
 
@@ -336,7 +345,7 @@ impl Value {
     /// A field as the server reads it: one that was left out is absent.
     pub fn part(&self, name: &str) -> Value {
         self.flat_map(|atom| match atom {
-            Atom::Absent => Atom::Absent.into(),
+            Atom::Absent | Atom::Empty => Atom::Absent.into(),
             atom => Value::from(atom.clone()).select(|record| record.part(name)),
         })
     }
@@ -344,7 +353,7 @@ impl Value {
     fn select(&self, of_record: impl Fn(&Record) -> Value) -> Value {
         self.flat_map(|atom| match atom {
             Atom::Record(record) => of_record(record),
-            Atom::Absent => Value::default(),
+            Atom::Absent | Atom::Empty => Value::default(),
             Atom::Default | Atom::Stored(_) | Atom::Shared | Atom::Kept => atom.clone().into(),
             _ => Value::unknown(),
         })
@@ -386,6 +395,17 @@ impl Value {
         texts
     }
 
+    /// The strings that it may be or start with.
+    pub fn prefixes(&self) -> impl Iterator<Item = &str> {
+        self.atoms().iter().filter_map(|atom| {
+            if let Atom::Text(text) | Atom::Prefix(text) = atom {
+                Some(&**text)
+            } else {
+                None
+            }
+        })
+    }
+
     pub fn map_texts(&self, change: impl Fn(&str) -> String) -> Value {
         self.flat_map(|atom| {
             if let Atom::Text(text) = atom {
@@ -403,11 +423,17 @@ impl Value {
         if self.atoms().len() * other.atoms().len() > MAX_COMBINATIONS {
             return Value::unknown();
         }
-        self.flat_map(|atom| match atom {
-            Atom::Text(left) if left.len() < MAX_LENGTH => {
-                other.map_texts(|right| join(left, right))
-            }
-            _ => Value::unknown(),
+        self.flat_map(|left| {
+            other.flat_map(|right| match (left, right) {
+                (Atom::Text(left), Atom::Text(right)) if left.len() < MAX_LENGTH => {
+                    Value::text(&join(left, right))
+                }
+                (Atom::Text(left), _) if !left.is_empty() => {
+                    Atom::Prefix(join(left, "").into()).into()
+                }
+                (Atom::Prefix(_), _) => left.clone().into(),
+                _ => Value::unknown(),
+            })
         })
     }
 

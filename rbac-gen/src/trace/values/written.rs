@@ -2,7 +2,7 @@
 
 use super::{
     Interpreter,
-    kinds::group_of,
+    kinds::groups_of,
     value::{Atom, Record, Value},
 };
 use crate::{
@@ -59,16 +59,18 @@ fn json_patch(operations: &Value) -> Value {
             .written("value")
             .cloned()
             .unwrap_or(Atom::Absent.into());
-        let paths = operation
+        let paths: Vec<_> = operation
             .written("path")
-            .map(Value::texts)
-            .unwrap_or_default();
+            .into_iter()
+            .flat_map(Value::prefixes)
+            .map(str::to_owned)
+            .collect();
         // A path may be given as a list of its keys.
         let as_keys = ["ownerReferences", "finalizers"]
             .into_iter()
-            .filter(|key| paths.known.contains(*key))
+            .filter(|key| paths.iter().any(|path| path == key))
             .map(|key| format!("/metadata/{key}"));
-        let paths: Vec<_> = paths.known.iter().cloned().chain(as_keys).collect();
+        let paths: Vec<_> = paths.iter().cloned().chain(as_keys).collect();
         let removal = |path: &&String| {
             path.contains("ownerReferences")
                 .then(|| object(path, &Atom::Kept.into()))
@@ -113,7 +115,9 @@ fn was_read(object: &Value) -> bool {
         is_stored(version.filter(|atom| !matches!(atom, Atom::Default | Atom::Kept)))
             || version == Atom::Kept.into()
     };
-    each(object).count() > 0 && each(object).all(has_version)
+    !object.any(|atom| *atom == Atom::Default)
+        && each(object).count() > 0
+        && each(object).all(has_version)
 }
 
 fn rules(object: &Value) -> Maybe<Rule> {
@@ -216,6 +220,7 @@ impl Interpreter<'_> {
             for atom in value.atoms() {
                 match atom {
                     Atom::Absent => body.edits_owners |= can_remove,
+                    Atom::Empty => body.edits_owners |= is_stored || verb == "patch" && !may_apply,
                     Atom::Default => {}
                     Atom::Kept => {
                         body.edits_owners |=
@@ -227,12 +232,30 @@ impl Interpreter<'_> {
                     {
                         body.edits_owners = true
                     }
+                    // A stored reference that is edited in place names no new owner.
+                    Atom::Record(edited)
+                        if edited.built.is_none()
+                            && !edited.rest.is_empty()
+                            && ["kind", "block_owner_deletion"]
+                                .iter()
+                                .all(|name| edited.written(name).is_none())
+                            && verb != "create" =>
+                    {
+                        body.edits_owners = true
+                    }
                     other => references = references.join(other.clone()),
                 }
             }
         }
         body.owners = self.owners(&references, markers);
-        let is_lost = object.any(Atom::is_unknown)
+        // A value of another type stands in for a conversion that was not followed.
+        let is_unconverted = verb != "patch"
+            && object.records().any(|record| {
+                record.ty.adt().is_some_and(|adt| self.types.is_read(adt))
+                    && !self.types.may_be_resource(&record.ty)
+            });
+        let is_lost = is_unconverted
+            || object.any(Atom::is_unknown)
             || object
                 .part("metadata")
                 .part("owner_references")
@@ -273,8 +296,8 @@ impl Interpreter<'_> {
         for reference in each(references) {
             let blocks = reference.part("block_owner_deletion");
             let may_block = blocks.any(|atom| !atom.is_absent() && *atom != Atom::Bool(false));
-            let (versions, kinds) = (
-                reference.part("api_version").texts(),
+            let (named_groups, kinds) = (
+                groups_of(&reference.part("api_version")).texts(),
                 reference.part("kind").texts(),
             );
             if kinds.unknown || kinds.known.is_empty() {
@@ -289,11 +312,10 @@ impl Interpreter<'_> {
                 });
             }
             for kind in &kinds.known {
-                let groups = versions
-                    .known
-                    .iter()
-                    .map(|version| Some(group_of(version)))
-                    .chain((versions.unknown || versions.known.is_empty()).then_some(None));
+                let groups =
+                    named_groups.known.iter().map(|group| Some(&**group)).chain(
+                        (named_groups.unknown || named_groups.known.is_empty()).then_some(None),
+                    );
                 let groups: Vec<_> = groups.collect();
                 // Branches that choose a version and a kind together would otherwise be crossed.
                 let known: Vec<_> = groups
@@ -330,10 +352,7 @@ impl Interpreter<'_> {
         }
         let resource = Resource::new(group, guessed_plural(kind));
         if self.identity.owner_references != crate::project::OwnerReferences::Off {
-            let built = reference
-                .records()
-                .find_map(|record| record.built)
-                .filter(|_| self.context.caller.is_none());
+            let built = reference.records().find_map(|record| record.built);
             let location = match built {
                 Some(index) => self.found.built[index].site.location.clone(),
                 None => self.site(None).location,

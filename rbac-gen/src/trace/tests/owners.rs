@@ -1,0 +1,198 @@
+//! Owner references are tied to the writes that send them, or reported.
+
+use super::{check_each, run};
+
+const ITEMS: &str = r#"
+    fn owner() -> OwnerReference { Cache::new("n", foreign::x()).controller_owner_ref(&()).unwrap() }
+    fn owned() -> Pod { Pod { metadata: ObjectMeta { owner_references: Some(vec![owner()]), ..Default::default() }, ..Default::default() } }
+    fn adopt<K: Resource>(child: &mut K) { child.meta_mut().owner_references.get_or_insert_with(Vec::new).push(owner()); }
+    fn with_owner<K: Resource>(mut child: K) -> K { child.owner_references_mut().push(owner()); child }
+    async fn put<K>(c: &Client, child: &K) { Api::all(c.clone()).create(&Default::default(), child).await; }
+    async fn merge(c: &Client, body: impl Serialize) { Api::<Pod>::all(c.clone()).patch("n", &Default::default(), &Patch::Merge(body)).await; }
+    async fn read<K>(c: &Client) -> K { Api::all(c.clone()).get("n").await.unwrap() }
+    struct Builder(ObjectMeta);
+    impl Builder {
+        fn owner(&mut self, owner: OwnerReference) -> &mut Self { self.0.owner_references = Some(vec![owner]); self }
+        fn name(&mut self) -> &mut Self { self }
+        fn meta(&mut self) -> &mut ObjectMeta { &mut self.0 }
+        fn build(&self) -> Pod { Pod { metadata: self.0.clone(), ..Default::default() } }
+    }
+    #[derive(Default)] struct Reference { version: Option<String>, kind: Option<String> }
+    impl Reference {
+        fn version(&mut self, version: impl Into<String>) -> &mut Self { self.version = Some(version.into()); self }
+        fn kind(&mut self, kind: impl Into<String>) -> &mut Self { self.kind = Some(kind.into()); self }
+        fn of<K: Resource>(&mut self) -> &mut Self { self.version(K::api_version(&())).kind(K::kind(&())); self }
+        fn build(&self) -> OwnerReference { OwnerReference { api_version: self.version.clone().unwrap(), kind: self.kind.clone().unwrap(), ..Default::default() } }
+    }
+    impl From<&CacheSpec> for Pod { fn from(_: &CacheSpec) -> Self { owned() } }
+    trait Child { fn pod(&self) -> Pod; } struct Worker; impl Child for Worker { fn pod(&self) -> Pod { owned() } }"#;
+const OWNED: &str = "create pods, delete pods, update caches.x.io/finalizers";
+
+#[test]
+fn an_owner_reaches_its_write() {
+    let sources = [
+        "put(&c, &owned()).await; foreign::x();",
+        "let mut p = Pod::default(); adopt(&mut p); put(&c, &p).await;",
+        "put(&c, &with_owner(Pod::default())).await;",
+        "let mut p: Pod = foreign::parse(\"..\")?; adopt(&mut p); put(&c, &p).await;",
+        "let mut p = Pod::default(); let meta = p.meta_mut(); meta.owner_references = Some([owner()].into()); put(&c, &p).await;",
+        "let mut p = Pod::default(); p.set_controller_reference(&Cache::new(\"n\", x), &())?; put(&c, &p).await;",
+        "let mut all = vec![Pod::default()]; for p in &mut all { adopt(p) } put(&c, &all[0]).await;",
+        "let mut all = vec![Pod::default()]; all.iter_mut().for_each(adopt); for p in all { put(&c, &p).await }",
+        "let mut all = BTreeMap::new(); all.insert(1, owned()); for p in all.values() { put(&c, p).await }",
+        "let mut p = Some(Pod::default()); if let Some(p) = p.as_mut() { adopt(p) } put(&c, &p.unwrap()).await;",
+        "put(&c, &Builder(Default::default()).name().owner(owner()).build()).await;",
+        "let mut b = Builder(Default::default()); b.name().owner(owner()); put(&c, &b.build()).await;",
+        "let mut b = Builder(Default::default()); b.meta().owner_references = Some(vec![owner()]); put(&c, &b.build()).await;",
+        "put(&c, &Builder(Default::default()).owner(Reference::default().of::<Cache>().build()).build()).await;",
+        "let mut p = Pod::default(); if x() { adopt(&mut p) } put(&c, &p).await;",
+        "let spec: CacheSpec = foreign::x(); let p: Pod = (&spec).into(); put(&c, &p).await;",
+        "let child: Box<dyn Child> = Box::new(Worker); put(&c, &child.pod()).await;",
+        "let (tx, rx) = tokio::sync::mpsc::channel::<Pod>(1); tx.send(owned()).await; put::<Pod>(&c, &rx.recv().await?).await;",
+        "let queue = Arc::new(std::sync::Mutex::new(vec![])); let other = queue.clone(); other.lock()?.push(owned()); put(&c, &queue.lock()?[0]).await;",
+        "let p: Pod = serde_json::from_value(json!({ \"metadata\": { \"ownerReferences\": [owner()] } }))?; put(&c, &p).await;",
+        "let mut v = json!({}); v[\"metadata\"][\"ownerReferences\"] = json!([{ \"apiVersion\": \"x.io/v1\", \"kind\": \"Cache\" }]); put::<Pod>(&c, &serde_json::from_value(v)?).await;",
+        "let mut p = Pod::default(); p.owner_references_mut().push(OwnerReference { kind: Cache::kind(&()).into(), api_version: foreign::x(), ..Default::default() }); put(&c, &p).await;",
+        "let mut o = OwnerReference::default(); o.api_version = \"x.io/v1\".into(); o.kind = \"Cache\".into(); let mut p = Pod::default(); p.owner_references_mut().push(o); put(&c, &p).await;",
+    ];
+    check_each(ITEMS, &sources.map(|source| (source, OWNED)));
+}
+
+#[test]
+fn an_owner_does_not_leak() {
+    check_each(
+        ITEMS,
+        &[
+            (
+                "put(&c, &with_owner(Pod::default())).await; put(&c, &Job::default()).await;",
+                &format!("{OWNED}, create jobs.batch"),
+            ),
+            (
+                "println!(\"{}\", foreign::to_yaml(&owned())); put(&c, &Job::default()).await;",
+                "create jobs.batch",
+            ),
+            (
+                "read::<Pod>(&c).await.owner_references().contains(&owner());",
+                "get pods",
+            ),
+            (
+                "let mut p = owned(); p.metadata.owner_references = None; put(&c, &p).await;",
+                "create pods",
+            ),
+            (
+                "put(&c, &Job { spec: Some(JobSpec { template: owned().metadata.into(), ..x }), ..Default::default() }).await;",
+                "create jobs.batch",
+            ),
+            (
+                "merge(&c, Pod { metadata: ObjectMeta { owner_references: None, ..Default::default() }, ..Default::default() }).await;",
+                "patch pods",
+            ),
+            (
+                "let mut p: Pod = read(&c).await; p.labels_mut().insert(a, b); merge(&c, p).await;",
+                "get pods, patch pods",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn removing_owners_in_so_many_words_needs_delete() {
+    let removes = "patch pods, delete pods";
+    let replace = |edit: &str| {
+        String::leak(format!(
+            "let mut p: Pod = read(&c).await; {edit}; Api::all(c).replace(\"n\", &pp, &p).await;"
+        )) as &str
+    };
+    check_each(
+        ITEMS,
+        &[
+            (
+                "merge(&c, json!({ \"metadata\": { \"ownerReferences\": null } })).await;",
+                removes,
+            ),
+            (
+                "merge(&c, json!({ \"metadata\": { \"ownerReferences\": [] } })).await;",
+                removes,
+            ),
+            (
+                "merge(&c, Pod { metadata: ObjectMeta { owner_references: Some(vec![]), ..Default::default() }, ..Default::default() }).await;",
+                removes,
+            ),
+            (
+                "Api::<Pod>::all(c).patch(\"n\", &pp, &Patch::Json::<()>(serde_json::from_value(json!([{ \"op\": \"remove\", \"path\": \"/metadata/ownerReferences/0\" }]))?)).await;",
+                removes,
+            ),
+            (
+                "Api::<Pod>::all(c).patch(\"n\", &pp, &Patch::Json::<()>(serde_json::from_value(json!([{ \"op\": \"remove\", \"path\": format!(\"/metadata/ownerReferences/{}\", foreign::x()) }]))?)).await;",
+                removes,
+            ),
+            (
+                replace("p.metadata.owner_references = None"),
+                "get pods, update pods, delete pods",
+            ),
+            (
+                replace("p.owner_references_mut().retain(|o| o.uid != uid)"),
+                "get pods, update pods, delete pods",
+            ),
+            (
+                replace("for o in p.owner_references_mut() { o.controller = None }"),
+                "get pods, update pods, delete pods",
+            ),
+            (replace("p.spec = None"), "get pods, update pods"),
+        ],
+    );
+}
+
+#[test]
+fn a_json_patch_can_add_an_owner() {
+    let patch = "Patch::Json::<()>(json_patch::Patch(vec![json_patch::PatchOperation::Add(json_patch::AddOperation { path: \"/metadata/ownerReferences/-\".parse()?, value: json!(owner()) })]))";
+    check_each(
+        ITEMS,
+        &[(
+            &format!("Api::<Pod>::all(c).patch(\"n\", &pp, &{patch}).await;"),
+            "patch pods, delete pods, update caches.x.io/finalizers",
+        )],
+    );
+}
+
+#[test]
+fn an_owner_that_cannot_be_followed_is_reported() {
+    let unknown = "create pods, delete pods, unresolved-owner";
+    let with = |owners: &str| {
+        String::leak(format!(
+            "let mut p = Pod::default(); p.metadata.owner_references = {owners}; put(&c, &p).await;"
+        )) as &str
+    };
+    check_each(
+        ITEMS,
+        &[
+            (with("foreign::x()"), unknown),
+            (
+                with("Some(vec![OwnerReference { kind: foreign::x(), ..Default::default() }])"),
+                unknown,
+            ),
+            (
+                with("read::<Job>(&c).await.metadata.owner_references"),
+                "get jobs.batch, create pods, delete pods, unresolved-owner",
+            ),
+            (
+                "put::<Pod>(&c, &foreign::from_yaml(&format!(\"metadata:\\n  ownerReferences:\\n  - uid: {}\", x))?).await;",
+                unknown,
+            ),
+            ("foreign::queue().send(owner());", "unresolved-owner"),
+        ],
+    );
+}
+
+#[test]
+fn the_plural_of_a_foreign_owner_is_a_guess() {
+    let owner = "OwnerReference { api_version: \"db.io/v1\".into(), kind: \"Cluster\".into(), ..Default::default() }";
+    let outcome = run(
+        &format!(
+            "let mut p = Pod::default(); p.owner_references_mut().push({owner}); put(&c, &p).await;"
+        ),
+        ITEMS,
+    );
+    outcome.grants("create pods, delete pods, update clusters.db.io/finalizers");
+    assert_eq!(outcome.findings(), ["guessed-plural:1"]);
+}
