@@ -38,9 +38,8 @@ fn markers() {
             return false;
         };
         let in_settings = Marker::parse(tokens.clone(), Position::Settings).is_ok();
-        let on_field = Marker::parse(tokens.clone(), Position::Field).is_ok();
         let on_function = Marker::parse(tokens, Position::Function);
-        assert!(!in_settings || (on_field && on_function.is_ok()));
+        assert!(!in_settings || on_function.is_ok());
         on_function.is_ok_and(|marker| {
             assert!(!marker.lacks_target());
             assert!(marker.ignore.is_none() || !marker.grants());

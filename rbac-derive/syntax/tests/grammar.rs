@@ -64,6 +64,7 @@ fn markers_that_grant_nothing() {
     assert_eq!(function(r#"ignore = "why""#).ignore.unwrap(), "why");
     assert_eq!(function("ignore").ignore.unwrap(), "");
     assert!(function("covers").covers);
+    assert!(attribute("covers", Position::Settings).covers);
 }
 
 #[test]

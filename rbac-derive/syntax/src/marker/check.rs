@@ -32,13 +32,13 @@ pub(super) fn check(written: &Written, position: Position) -> Result<()> {
 }
 
 fn placement(written: &Written, position: Position) -> Option<Error> {
-    let word = written.word(&["covers", "ignore"])?;
-    let place = match position {
+    let (place, refused): (_, &[_]) = match position {
         Position::Function | Position::Statement => return None,
-        Position::Type => "on a type",
-        Position::Field => "on a field",
-        Position::Settings => "in the settings",
+        Position::Type => ("on a type", &["covers", "ignore"]),
+        Position::Field => ("on a field", &["covers", "ignore"]),
+        Position::Settings => ("in the settings", &["ignore"]),
     };
+    let word = written.word(refused)?;
     let message = format!("`{word}` cannot stand {place}; put it on a function or a statement");
     Some(at(word, message))
 }
