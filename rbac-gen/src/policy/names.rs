@@ -15,15 +15,23 @@ pub(crate) fn is_template(text: &str) -> bool {
 
 pub(super) fn check(trace: &Trace, identity: &Identity) -> Vec<Diagnostic> {
     let settings = [
-        role(&identity.name),
-        identity.namespace.as_deref().and_then(namespace),
-        identity
-            .service_account
-            .as_deref()
-            .and_then(service_account),
+        ("name", role(&identity.name)),
+        (
+            "namespace",
+            identity.namespace.as_deref().and_then(namespace),
+        ),
+        (
+            "service-account",
+            identity
+                .service_account
+                .as_deref()
+                .and_then(service_account),
+        ),
     ];
-    let bad_setting = |fault| Diagnostic::new(Code::BadSetting, fault);
-    let mut diagnostics: Vec<_> = settings.into_iter().flatten().map(bad_setting).collect();
+    let bad_setting = |(key, fault): (_, Option<_>)| {
+        Some(identity.locate(key, Diagnostic::new(Code::BadSetting, fault?)))
+    };
+    let mut diagnostics: Vec<_> = settings.into_iter().filter_map(bad_setting).collect();
     diagnostics.extend(metadata_faults(identity));
     for marker in &trace.markers {
         let found = marker_faults(marker).chain(unfilled_template(marker, identity));

@@ -59,10 +59,7 @@ impl Cargo {
             query(command.args(["--no-deps", "--format-version", "1"]))
         };
         describe(self).or_else(|error| {
-            let uninstalled = error
-                .notes
-                .iter()
-                .any(|note| note.contains("is not installed"));
+            let uninstalled = error.message.contains("is not installed");
             self.toolchain = uninstalled.then(default_toolchain).flatten();
             match self.toolchain {
                 Some(_) => describe(self),
@@ -122,18 +119,21 @@ pub(super) fn query(command: &mut Command) -> Result<String, Diagnostic> {
     }
     let subcommand = command.get_args().next().unwrap_or_default().display();
     let stderr = String::from_utf8_lossy(&stderr);
-    let said = stderr.trim();
-    let said = said.strip_prefix("error: ").unwrap_or(said);
-    let said = if said.is_empty() {
-        status.to_string()
+    let said = stderr.trim().trim_start_matches("error: ");
+    let (cause, details) = said.split_once('\n').unwrap_or((said, ""));
+    let cause = if cause.is_empty() {
+        &status.to_string()
     } else {
-        said.to_owned()
+        cause
     };
-    let error = Diagnostic::new(Code::Cargo, format!("`cargo {subcommand}` failed"));
-    Err(match said.contains("offline") {
-        true => error.note(said).help("run `cargo fetch` once while online"),
-        false => error.note(said),
-    })
+    let mut error = Diagnostic::new(Code::Cargo, format!("`cargo {subcommand}` failed: {cause}"));
+    if !details.is_empty() {
+        error = error.verbatim(details.trim_start_matches(['\r', '\n']));
+    }
+    if said.contains("offline") {
+        error = error.help("run `cargo fetch` once while online");
+    }
+    Err(error)
 }
 
 fn default_toolchain() -> Option<String> {

@@ -1,7 +1,7 @@
 //! The settings of one service account, after flags and inheritance.
 
 use crate::{
-    diagnostic::{Code, Level},
+    diagnostic::{Code, Diagnostic, Level},
     location::Location,
     permission::Permission,
     trace::Kind,
@@ -34,6 +34,18 @@ pub(crate) struct Identity {
     pub resources: Vec<(String, Kind, Location)>,
     /// `None` allows the code.
     pub lints: BTreeMap<Code, Option<Level>>,
+    /// Where each key has its value, unless a flag overrode it.
+    pub places: BTreeMap<String, Location>,
+}
+
+impl Identity {
+    /// Points a diagnostic about a setting at its value in Cargo.toml.
+    pub fn locate(&self, key: &str, diagnostic: Diagnostic) -> Diagnostic {
+        Diagnostic {
+            location: self.places.get(key).cloned(),
+            ..diagnostic
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

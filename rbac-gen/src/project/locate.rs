@@ -103,8 +103,7 @@ fn describe(invocation: &Invocation) -> Result<Vec<Described>, String> {
     }
     let mut command = invocation.without_package("metadata");
     command.args(["--format-version=1", "--filter-platform", graph::TARGET]);
-    let text = cargo::query(&mut command)
-        .map_err(|error| format!("{}: {}", error.message, error.notes.join("\n")))?;
+    let text = cargo::query(&mut command).map_err(|error| error.message)?;
     let metadata: Metadata = serde_json::from_str(&text).map_err(|error| error.to_string())?;
     Ok(metadata.packages)
 }

@@ -32,6 +32,14 @@ impl Options {
     /// Overrides all but `bin`, which also takes part in choosing identities.
     pub(super) fn apply(&self, settings: &mut Settings) {
         let identity = &mut settings.identity;
+        let names = [
+            ("name", &self.name),
+            ("namespace", &self.namespace),
+            ("service-account", &self.service_account),
+        ];
+        for (key, _) in names.iter().filter(|(_, flag)| flag.is_some()) {
+            identity.places.remove(*key);
+        }
         if let Some(name) = &self.name {
             identity.name = name.clone();
         }

@@ -205,6 +205,9 @@ impl Reader<'_> {
 
     fn set(&self, settings: &mut Settings, (key, place, value): Entry) -> Result<(), Diagnostic> {
         let identity = &mut settings.identity;
+        identity
+            .places
+            .insert(key.to_owned(), self.at(value.span()));
         match key {
             "name" => identity.name = self.name(value)?,
             "bin" => settings.bins = self.list(value, Self::located)?,

@@ -18,6 +18,7 @@ fn each_mistake_is_shown_in_the_manifest_with_its_fix() {
         ),
         ("name = 3", "expected a string, found integer"),
         ("name = ''", "cannot be empty"),
+        ("namespace = 'Operators'", "lower-case"),
         ("no-default-features = 'yes'", "expected `true` or `false`"),
         ("bin = 'operater'", "did you mean `operator`?"),
         ("features = ['tls']", "there is no feature `tls`"),
