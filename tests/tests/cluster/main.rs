@@ -3,6 +3,7 @@
 mod examples;
 mod finalizers;
 mod generate;
+mod harness;
 mod helm;
 mod placement;
 mod rbac;
