@@ -157,9 +157,10 @@ async fn create_on_update() -> Result<()> {
     let case = Case {
         entry: "create_on_update",
         called: &["update leases.coordination.k8s.io"],
+        // Older servers say no more than this.
         inferred: &[(
             "create leases.coordination.k8s.io",
-            r#"cannot create resource "leases""#,
+            r#""leader" is forbidden"#,
         )],
         ..Case::default()
     };
