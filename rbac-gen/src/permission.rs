@@ -311,3 +311,67 @@ fn checked_verb(verb: &str) -> Result<&str, String> {
         ))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rbac_syntax::{Marker, Position};
+
+    #[test]
+    fn the_spelling_reads_back_and_its_marker_parses() {
+        for text in [
+            "list pods",
+            "patch deployments.apps/scale web",
+            "get /metrics",
+            "use widgets.example.com",
+            "* *",
+        ] {
+            let permission: Permission = text.parse().unwrap();
+            assert_eq!(permission.to_string(), text);
+            let marker = Marker::parse(
+                permission.marker_arguments().parse().unwrap(),
+                Position::Function,
+            );
+            assert_eq!(marker.unwrap().verbs, [permission.verb]);
+        }
+    }
+
+    #[test]
+    fn a_mistake_is_explained() {
+        let error = |text: &str| text.parse::<Permission>().unwrap_err();
+        assert!(error("pods").contains("write a verb and a resource"));
+        assert!(error("GET pods").contains("lower-case"));
+        assert!(error("get deployments").contains("deployments.apps"));
+    }
+
+    /// `FUZZ_ROUNDS` makes it run for longer.
+    #[test]
+    fn any_text_is_refused_or_reads_back() {
+        const PIECES: [&str; 14] = [
+            "get ",
+            "pods",
+            "jobs.batch",
+            "a.b",
+            ".",
+            "/",
+            "*",
+            " ",
+            "\t",
+            "é",
+            "-",
+            "A",
+            "\"",
+            "\0",
+        ];
+        let rounds = std::env::var("FUZZ_ROUNDS").map_or(20_000, |it| it.parse().unwrap());
+        let mut rng = fastrand::Rng::with_seed(1);
+        let texts = (0..rounds).map(|_| {
+            String::from_iter((0..rng.usize(..6)).map(|_| PIECES[rng.usize(..PIECES.len())]))
+        });
+        let parsed: Vec<Permission> = texts.filter_map(|text| text.parse().ok()).collect();
+        assert!(parsed.len() > rounds / 200);
+        for permission in parsed {
+            assert_eq!(permission.to_string().parse(), Ok(permission));
+        }
+    }
+}

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     diagnostic::{Code, Diagnostic},
-    permission::{Need, Reach},
+    permission::{Cause, Need, Reach},
     policy::is_template,
     trace::Marker,
 };
@@ -28,23 +28,27 @@ pub(super) fn confine(
     let on_own_resource = resource == call.resource.as_ref().ok();
     let is_sent = on_own_resource && !need.is_inferred();
 
+    // A rule that is handed out must be held as it is written.
+    let nameable = need.permission.name().is_none() && need.origin.cause != Cause::Delegation;
     // An owner or a signer does not share the name of the object that is written.
     let naming = nearest(&|marker| {
         let by_default = on_own_resource && marker.says.targets.is_empty();
         let selected = by_default || resource.is_some_and(|it| targets(marker, it));
-        selected && !marker.says.names.is_empty() && need.permission.name().is_none()
+        nameable && selected && !marker.says.names.is_empty()
     });
     let names: Vec<_> = naming.iter().flat_map(|it| &it.says.names).collect();
 
     let locating = nearest(&|marker| marker.says.namespace.is_some());
     let mut namespaces: Vec<_> = locating.iter().flat_map(|it| &it.says.namespace).collect();
 
-    if is_sent {
-        let about_names = naming.first().and_then(|it| check_names(call, &names, it));
-        let about_namespace = locating
-            .first()
-            .and_then(|it| check_namespace(call, &namespaces, it, context));
-        diagnostics.extend(about_names.into_iter().chain(about_namespace));
+    if let Some(marker) = naming.first().filter(|_| is_sent) {
+        diagnostics.extend(check_names(call, &names, marker));
+    }
+    if let Some(marker) = locating
+        .first()
+        .filter(|_| is_sent || need.reach != Reach::Cluster)
+    {
+        diagnostics.extend(check_namespace(call, &namespaces, marker, context));
     }
     // An owner whose scope nothing tells is checked cluster-wide only as a precaution.
     let precaution = call.reach != Reach::Cluster

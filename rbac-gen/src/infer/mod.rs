@@ -7,6 +7,8 @@ mod describe;
 mod grant;
 mod rules;
 mod scopes;
+#[cfg(test)]
+pub(crate) mod tests;
 mod unresolved;
 
 use crate::{

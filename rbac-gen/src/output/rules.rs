@@ -1,7 +1,7 @@
 //! The items of a `rules:` list, in controller-gen's layout.
 
 use super::text::{Dialect, comment, scalar};
-use crate::policy::Rule;
+use crate::policy::{Rule, is_template};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Rules that grant `permissions`, to paste under `rules:`.
@@ -51,6 +51,9 @@ fn reasons(rule: &Rule, dialect: Dialect) -> String {
         .collect();
     if let (Some(when), Dialect::Plain) = (&rule.when, dialect) {
         text += &comment(&format!("always granted here, but needed only when {when}"));
+    }
+    if dialect == Dialect::Plain && rule.names.iter().any(|name| is_template(name)) {
+        text += &comment("only a Helm template fills in these names");
     }
     text
 }

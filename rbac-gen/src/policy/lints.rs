@@ -1,13 +1,13 @@
 //! Warnings about roles that are correct, yet risky or likely to fall short.
 
-use super::{Role, held::Held};
+use super::{Role, finalizers, held::Held};
 use crate::{
     diagnostic::{Code, Diagnostic},
-    permission::{Cause, Need, Reach},
+    permission::{Need, Reach},
     project::Identity,
     trace::{Request, Trace},
 };
-use rbac_syntax::Namespace;
+
 use std::collections::BTreeSet;
 
 /// Resources whose deletion destroys data.
@@ -30,27 +30,11 @@ pub(super) fn check(roles: &[Role], trace: &Trace, identity: &Identity) -> Vec<D
         .flat_map(|role| &role.needs)
         .filter(|need| !cluster_wide.covers(&need.permission))
         .collect();
-    let finalizers = once_each(needs.iter().copied().filter(|need| holds_finalizer(need)));
 
     let mut diagnostics = dangerous_deletes(&needs);
     diagnostics.extend(unknown_namespaces(&bound_locally, trace, identity));
-    for finalizer in finalizers {
-        diagnostics.extend(deadlock(finalizer, &bound_locally));
-        diagnostics.extend(own_namespace(finalizer, &needs, identity));
-    }
+    diagnostics.extend(finalizers::check(&needs, &bound_locally, identity));
     diagnostics
-}
-
-fn holds_finalizer(need: &Need) -> bool {
-    need.origin.cause == Cause::Finalizer && need.reach != Reach::Cluster
-}
-
-/// The first need for each resource and namespace.
-fn once_each<'a>(needs: impl Iterator<Item = &'a Need>) -> Vec<&'a Need> {
-    let mut seen = BTreeSet::new();
-    needs
-        .filter(|it| seen.insert((it.permission.resource(), &it.namespace)))
-        .collect()
 }
 
 fn at(need: &Need, code: Code, message: String) -> Diagnostic {
@@ -76,7 +60,11 @@ fn dangerous_deletes(needs: &[&Need]) -> Vec<Diagnostic> {
                 "if your clusters do not ask for it, set `never = [\"{permission}\"]`"
             ))
     };
-    once_each(dangerous).into_iter().map(warn).collect()
+    let mut seen = BTreeSet::new();
+    dangerous
+        .filter(|need| seen.insert(need.permission.resource()))
+        .map(warn)
+        .collect()
 }
 
 fn unknown_namespaces(
@@ -120,51 +108,4 @@ fn unknown_namespaces(
             )
     };
     roaming.into_iter().map(warn).collect()
-}
-
-fn deadlock(finalizer: &Need, bound_locally: &[&Need]) -> Option<Diagnostic> {
-    let beside_object = |need: &&&Need| {
-        need.finalizing
-            && need.namespace == finalizer.namespace
-            && (need.reach == Reach::Runtime || need.reach == finalizer.reach)
-    };
-    let lost = bound_locally.iter().filter(beside_object);
-    let lost = lost.min_by_key(|need| need.permission != finalizer.permission)?;
-    let resource = finalizer.permission.resource()?;
-    let message = format!("the finalizer on `{resource}` depends on a RoleBinding");
-    Some(
-        at(finalizer, Code::NamespaceDeadlock, message)
-            .label(format!("releasing it takes `{}`", lost.permission))
-            .note(
-                "deleting the namespace deletes the binding too, so the finalizer is never \
-                 removed and the namespace stays Terminating",
-            )
-            .help("set `finalizer-access = \"cluster\"` to keep what finalizing needs in a ClusterRole"),
-    )
-}
-
-fn own_namespace(finalizer: &Need, needs: &[&Need], identity: &Identity) -> Option<Diagnostic> {
-    let at_home = |need: &Need| match (&need.namespace, &need.reach) {
-        (Some(Namespace::Install), _) => true,
-        (Some(Namespace::Named(name)), _) | (None, Reach::Named(name)) => {
-            identity.namespace.as_ref() == Some(name)
-        }
-        // A marker's reach is only its place under `scope = "namespaced"`.
-        (None, reach) => *reach == Reach::Install && need.origin.site.call != "marker",
-    };
-    let resource = finalizer.permission.resource()?;
-    let mut watches = needs
-        .iter()
-        .filter(|it| it.permission.verb == "watch" && it.permission.resource() == Some(resource))
-        .peekable();
-    let sees_only_home = watches.peek().is_some() && watches.all(|watch| at_home(watch));
-    let message = format!("the finalizer on `{resource}` is held in the operator's own namespace");
-    (at_home(finalizer) || sees_only_home && finalizer.namespace.is_none()).then(|| {
-        at(finalizer, Code::OwnNamespaceDeadlock, message)
-            .note(
-                "deleting that namespace deletes the operator and its ServiceAccount, so nobody \
-                 is left to remove the finalizer; no role can fix that",
-            )
-            .help("delete the objects before the namespace, or run the operator in another one")
-    })
 }

@@ -1,11 +1,14 @@
 //! Places needs into roles.
 
+mod finalizers;
 mod held;
 mod lints;
 mod merge;
 mod names;
 mod never;
 mod roles;
+#[cfg(test)]
+mod tests;
 
 use crate::{diagnostic::Diagnostic, permission::Need, project::Identity, trace::Trace};
 pub(crate) use merge::{Grant, Rule, merge};

@@ -1,12 +1,12 @@
 //! Decides which role each need goes in.
 
-use super::{Role, held::Held};
+use super::{Role, finalizers, held::Held};
 use crate::{
-    permission::{Cause, Need, Reach},
+    permission::{Need, Reach},
     project::{Format, Identity, Scope},
 };
 use rbac_syntax::Namespace;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 /// The roles that hold `needs` under `scope`: ClusterRoles first, then Roles by namespace.
 pub(crate) fn arrange(mut needs: Vec<Need>, scope: Scope, identity: &Identity) -> Vec<Role> {
@@ -16,7 +16,7 @@ pub(crate) fn arrange(mut needs: Vec<Need>, scope: Scope, identity: &Identity) -
         .map(|need| home(need, scope, identity))
         .collect();
     if identity.cluster_finalizers {
-        lift_finalizing(&needs, &mut homes);
+        finalizers::lift(&needs, &mut homes);
     }
     lift_redundant(&needs, &mut homes);
 
@@ -84,22 +84,6 @@ fn slug(namespace: &str) -> String {
     let words = namespace.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
     let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
     words.join("-").to_ascii_lowercase()
-}
-
-/// Moves what finalizing needs out of the Roles that a namespace takes with it when it is deleted.
-/// What a marker confines to a namespace where no finalizer is held stays confined.
-fn lift_finalizing(needs: &[Need], homes: &mut [Option<Namespace>]) {
-    let finalized: BTreeSet<_> = needs
-        .iter()
-        .zip(&*homes)
-        .filter(|(need, _)| need.origin.cause == Cause::Finalizer)
-        .map(|(_, home)| home.clone())
-        .collect();
-    for (need, home) in needs.iter().zip(homes) {
-        if need.finalizing && (need.namespace.is_none() || finalized.contains(home)) {
-            *home = None;
-        }
-    }
 }
 
 /// Moves to the ClusterRole what it grants anyway, unless a marker chose the place.

@@ -2,7 +2,7 @@
 
 use super::parse::Fence;
 use crate::{
-    diagnostic::{Code, Diagnostic},
+    diagnostic::{Code, Diagnostic, quote_all},
     permission::Reach,
     pipeline::Analysis,
     policy::{Role, is_template},
@@ -13,37 +13,33 @@ use std::ptr;
 
 /// The fences of one file that are this identity's to fill.
 pub(super) fn ours(
-    mut fences: Vec<Fence>,
+    fences: Vec<Fence>,
     analysis: &Analysis,
     shared: bool,
-    errors: &mut Vec<Diagnostic>,
-) -> Vec<Fence> {
-    let Analysis {
-        identity, roles, ..
-    } = analysis;
-    fences.retain(|fence| {
-        let known =
-            |name: &String| *name == identity.name || roles.iter().any(|it| it.name == *name);
-        let message = match &fence.name {
-            None if shared => {
-                "several identities write this file, so a fence must name its role".into()
-            }
-            Some(name) if !known(name) && !shared => format!("there is no role `{name}`"),
-            name => return name.as_ref().is_none_or(known),
-        };
-        let names: Vec<_> = roles
-            .iter()
-            .map(|role| format!("`{}`", address(role)))
-            .collect();
-        let help = format!("name one of {}, or remove the fence", names.join(", "));
-        errors.push(
-            Diagnostic::new(Code::BadFence, message)
-                .at(fence.location.clone())
-                .help(help),
-        );
-        false
-    });
-    fences
+) -> Result<Vec<Fence>, Diagnostic> {
+    let roles = &analysis.roles;
+    let known =
+        |name: &String| *name == analysis.identity.name || roles.iter().any(|it| it.name == *name);
+    let (ours, others): (Vec<_>, Vec<_>) = fences
+        .into_iter()
+        .partition(|fence| fence.name.as_ref().map_or(!shared, known));
+    let Some(stray) = others
+        .into_iter()
+        .find(|fence| !shared || fence.name.is_none())
+    else {
+        return Ok(ours);
+    };
+    let message = match stray.name {
+        Some(name) => format!("there is no role `{name}`"),
+        None => "several identities write this file, so a fence must name its role".to_owned(),
+    };
+    let help = format!(
+        "name one of {}, or remove the fence",
+        quote_all(roles.iter().map(address))
+    );
+    Err(Diagnostic::new(Code::BadFence, message)
+        .at(stray.location)
+        .help(help))
 }
 
 /// The role for each fence, or `None` for one to leave empty. Every role must land somewhere.

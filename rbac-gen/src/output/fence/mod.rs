@@ -18,34 +18,29 @@ pub(super) fn fill(
     analysis: &Analysis,
     destinations: &[Destination],
 ) -> Result<Vec<Option<String>>, Vec<Diagnostic>> {
-    let mut errors = Vec::new();
     let mut files = Vec::new();
     for destination in destinations {
-        let fences = destination.existing.as_ref().map(parse::fences).transpose();
-        let mut fences = fences.unwrap_or_else(|error| {
-            errors.push(error);
-            None
-        });
-        fences.take_if(|fences| fences.is_empty());
-        files.push(fences.map(|it| assign::ours(it, analysis, destination.shared, &mut errors)));
+        let file = destination
+            .existing
+            .as_ref()
+            .filter(|file| is_fenced(&file.text));
+        let ours = |file| assign::ours(parse::fences(file)?, analysis, destination.shared);
+        files.push(file.zip(file.map(ours).transpose()?));
     }
-    if errors.is_empty() && files.iter().any(Option::is_some) {
-        let all: Vec<_> = files.iter().flatten().flatten().collect();
-        let mut roles = assign::roles(&all, analysis)?.into_iter();
-        let filled = destinations
-            .iter()
-            .zip(&files)
-            .map(|(destination, fences)| {
-                let filling = fences.as_ref()?.iter().zip(&mut roles);
-                Some(splice(destination.existing.as_ref()?, filling, analysis))
-            });
-        return Ok(filled.collect());
+    if files.iter().all(Option::is_none) {
+        return Ok(vec![None; files.len()]);
     }
-    if errors.is_empty() {
-        Ok(vec![None; destinations.len()])
-    } else {
-        Err(errors)
-    }
+    let fences: Vec<_> = files
+        .iter()
+        .flatten()
+        .flat_map(|(_, fences)| fences)
+        .collect();
+    let mut roles = assign::roles(&fences, analysis)?.into_iter();
+    let filled = files.iter().map(|file| {
+        let (file, fences) = file.as_ref()?;
+        Some(splice(file, fences.iter().zip(&mut roles), analysis))
+    });
+    Ok(filled.collect())
 }
 
 fn splice<'a>(

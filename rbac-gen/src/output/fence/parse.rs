@@ -135,25 +135,44 @@ impl Fence {
         Ok(())
     }
 
-    /// A fence around more than rules has most likely lost a comment, and would delete the rest.
+    /// Refuses a fence around more than rules, since filling it would break the file.
     fn check_inside(&self) -> Result<(), Diagnostic> {
-        let mut lines = self.location.file.text[self.inside.clone()].lines();
-        let is_outer = |line: &str| {
+        let inside = &self.location.file.text[self.inside.clone()];
+        let is_outer = |line: &&str| {
             let keys = ["apiVersion:", "kind:", "metadata:", "rules:"];
             line.starts_with("---") || keys.iter().any(|key| line.trim_start().starts_with(key))
         };
-        lines.find(|line| is_outer(line)).map_or(Ok(()), |line| {
-            let message = format!(
+        let message = match inside.lines().find(is_outer) {
+            Some(line) => format!(
                 "this fence holds `{}`, which is not part of a rule",
                 line.trim()
-            );
-            Err(bad(
-                self.location.clone(),
-                &message,
-                "put the fence under `rules:`, around the items",
-            ))
-        })
+            ),
+            None if !has_whole_blocks(inside) => {
+                "this fence holds one end of a template block".to_owned()
+            }
+            None => return Ok(()),
+        };
+        Err(bad(
+            self.location.clone(),
+            &message,
+            "put the fence under `rules:`, around whole items",
+        ))
     }
+}
+
+/// Whether each `if`, `range` and `with` in a part of a template ends in it too.
+fn has_whole_blocks(template: &str) -> bool {
+    let mut keywords = template.split("{{").skip(1).filter_map(|action| {
+        let mut words = action.split(|c: char| c.is_whitespace() || "-(}".contains(c));
+        words.find(|word| !word.is_empty())
+    });
+    let depth = keywords.try_fold(0_usize, |depth, keyword| match keyword {
+        "if" | "range" | "with" | "define" | "block" => Some(depth + 1),
+        "else" => (depth > 0).then_some(depth),
+        "end" => depth.checked_sub(1),
+        _ => Some(depth),
+    });
+    depth == Some(0)
 }
 
 /// The lines of the document that holds the line which starts at `at`.

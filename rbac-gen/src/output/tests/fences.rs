@@ -58,6 +58,10 @@ fn a_broken_fence_is_an_error() {
         ("# rbac-gen:begin\n", "this fence is never closed"),
         ("# rbac-gen:end\n", "this closes no fence"),
         (
+            "# rbac-gen:begin\n{{- if .a }}\n# rbac-gen:end\n{{- end }}",
+            "this fence holds one end of a template block",
+        ),
+        (
             "\n# rbac-gen:begin\n# rbac-gen:begin\n",
             "this fence is inside the one opened on line 2",
         ),
@@ -206,6 +210,7 @@ fn a_condition_wraps_its_rules_only_in_a_template() {
         template.contains(&format!("{{{{- if .Values.a }}}}\n{PODS}{{{{- end }}}}\n")),
         "{template}"
     );
+    assert_eq!(write(&analysis, &template).unwrap(), template);
     let plain = write(&analysis, &role("ClusterRole", "", "")).unwrap();
     assert!(
         !plain.contains("{{") && plain.contains("needed only when .Values.a"),

@@ -1,0 +1,135 @@
+//! Finalizers that could keep a namespace from being deleted.
+
+use crate::{
+    diagnostic::{Code, Diagnostic, quote_all},
+    permission::{Cause, Need, Reach},
+    project::Identity,
+};
+use rbac_syntax::Namespace;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Moves what finalizing needs out of the Roles that a namespace takes with it when it is deleted.
+/// What a marker confines stays confined, if it is plainly not in a finalized object's namespace.
+pub(super) fn lift(needs: &[Need], homes: &mut [Option<Namespace>]) {
+    let finalized: BTreeSet<_> = needs
+        .iter()
+        .zip(&*homes)
+        .filter(|(need, _)| need.origin.cause == Cause::Finalizer)
+        .map(|(_, home)| home.clone())
+        .collect();
+    for (need, home) in needs.iter().zip(homes) {
+        let stays =
+            need.namespace.is_some() && !may_follow_object(need) && !finalized.contains(home);
+        if need.finalizing && !stays {
+            *home = None;
+        }
+    }
+}
+
+/// Whether a request may go to the namespace of whichever object is being reconciled.
+fn may_follow_object(need: &Need) -> bool {
+    need.reach == Reach::Runtime && need.namespace != Some(Namespace::Install)
+}
+
+/// Warns once for each call, however many kinds it finalizes. `bound_locally` is the part of
+/// `needs` that only a Role grants.
+pub(super) fn check(
+    needs: &[&Need],
+    bound_locally: &[&Need],
+    identity: &Identity,
+) -> Vec<Diagnostic> {
+    let mut calls: BTreeMap<_, Vec<&Need>> = BTreeMap::new();
+    for need in needs {
+        if need.origin.cause == Cause::Finalizer && need.reach != Reach::Cluster {
+            calls
+                .entry(&need.origin.site.location)
+                .or_default()
+                .push(need);
+        }
+    }
+    let mut diagnostics = Vec::new();
+    for (location, finalizers) in calls {
+        let (stuck, lost): (Vec<_>, Vec<_>) = finalizers
+            .iter()
+            .filter_map(|it| Some((*it, lost_with_namespace(it, bound_locally)?)))
+            .unzip();
+        let at_home: Vec<_> = finalizers
+            .into_iter()
+            .filter(|it| is_held_at_home(it, needs, identity))
+            .collect();
+        let found = [
+            lost.first().map(|lost| deadlock(&stuck, lost)),
+            (!at_home.is_empty()).then(|| own_namespace(&at_home)),
+        ];
+        diagnostics.extend(
+            found
+                .into_iter()
+                .flatten()
+                .map(|it| it.at(location.clone())),
+        );
+    }
+    diagnostics
+}
+
+/// A need of releasing `finalizer` that a Role in its object's namespace may be meeting.
+fn lost_with_namespace<'a>(finalizer: &Need, bound_locally: &[&'a Need]) -> Option<&'a Need> {
+    let beside_object = bound_locally.iter().copied().filter(|need| {
+        let same_place = (&need.namespace, &need.reach) == (&finalizer.namespace, &finalizer.reach);
+        need.finalizing && (same_place || may_follow_object(need))
+    });
+    beside_object.min_by_key(|need| need.permission != finalizer.permission)
+}
+
+/// Whether the finalized objects are certain to be in the install namespace.
+fn is_held_at_home(finalizer: &Need, needs: &[&Need], identity: &Identity) -> bool {
+    let at_home = |need: &Need| match (&need.namespace, &need.reach) {
+        (Some(Namespace::Install), _) => true,
+        (Some(Namespace::Named(name)), _) | (None, Reach::Named(name)) => {
+            identity.namespace.as_ref() == Some(name)
+        }
+        // A marker's reach is only its place under `scope = "namespaced"`.
+        (None, reach) => *reach == Reach::Install && need.origin.site.call != "marker",
+    };
+    let resource = finalizer.permission.resource();
+    let mut watches = needs
+        .iter()
+        .filter(|it| it.permission.verb == "watch" && it.permission.resource() == resource)
+        .peekable();
+    let sees_only_home = watches.peek().is_some() && watches.all(|watch| at_home(watch));
+    at_home(finalizer) || sees_only_home && finalizer.namespace.is_none()
+}
+
+fn deadlock(finalizers: &[&Need], lost: &Need) -> Diagnostic {
+    let message = format!(
+        "the finalizer on {} depends on a RoleBinding",
+        resources(finalizers)
+    );
+    Diagnostic::new(Code::NamespaceDeadlock, message)
+        .label(format!("releasing it takes `{}`", lost.permission))
+        .note(
+            "deleting the namespace deletes the binding too, so the finalizer is never removed \
+             and the namespace stays Terminating",
+        )
+        .help("set `finalizer-access = \"cluster\"` to keep what finalizing needs in a ClusterRole")
+}
+
+fn own_namespace(finalizers: &[&Need]) -> Diagnostic {
+    Diagnostic::new(
+        Code::OwnNamespaceDeadlock,
+        "a finalizer is held in the operator's own namespace",
+    )
+    .label(format!("on {}", resources(finalizers)))
+    .note(
+        "deleting that namespace deletes the operator and its ServiceAccount, so nobody is \
+             left to remove the finalizer; no role can fix that",
+    )
+    .help("delete the objects before the namespace, or run the operator in another one")
+}
+
+fn resources(needs: &[&Need]) -> String {
+    let resources: BTreeSet<_> = needs
+        .iter()
+        .filter_map(|need| need.permission.resource())
+        .collect();
+    quote_all(resources)
+}
