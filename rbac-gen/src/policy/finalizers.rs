@@ -127,9 +127,7 @@ fn own_namespace(finalizers: &[&Need]) -> Diagnostic {
 }
 
 fn resources(needs: &[&Need]) -> String {
-    let resources: BTreeSet<_> = needs
-        .iter()
-        .filter_map(|need| need.permission.resource())
-        .collect();
-    quote_all(resources)
+    let resources = needs.iter().filter_map(|need| need.permission.resource());
+    let names: BTreeSet<_> = resources.map(ToString::to_string).collect();
+    quote_all(names.iter().map(String::as_str))
 }

@@ -33,9 +33,10 @@ pub(super) fn ours(
         Some(name) => format!("there is no role `{name}`"),
         None => "several identities write this file, so a fence must name its role".to_owned(),
     };
+    let addresses: Vec<_> = roles.iter().map(address).collect();
     let help = format!(
         "name one of {}, or remove the fence",
-        quote_all(roles.iter().map(address))
+        quote_all(addresses.iter().map(String::as_str))
     );
     Err(Diagnostic::new(Code::BadFence, message)
         .at(stray.location)
