@@ -3,36 +3,41 @@
 use super::{call::Call, rules::RBAC, unresolved::Question};
 use crate::{
     permission::{Cause, Need, Permission, Reach},
+    project::Scope,
     trace::{Maybe, RoleRef, Rule},
 };
-use rbac_syntax::Resource;
+use rbac_syntax::{Namespace, Resource};
 
 /// The program's writes of roles and bindings, which answer for each other.
 pub(super) struct Delegations<'a> {
     /// The writes that say what a role grants, or which role a binding binds.
     definitions: Vec<&'a Call<'a>>,
-    /// What markers grant in every namespace and under no condition.
-    granted: Vec<Permission>,
+    /// What markers grant under no condition.
+    granted: Vec<Need>,
+    scope: Scope,
 }
 
 impl<'a> Delegations<'a> {
-    pub fn new(calls: &'a [Call<'a>], granted: &[Need]) -> Self {
-        let everywhere = |need: &&Need| need.namespace.is_none() && need.when.is_none();
+    pub fn new(calls: &'a [Call<'a>], granted: &[Need], scope: Scope) -> Self {
         let defines = |call: &&Call| (writes_role(call) || writes_binding(call)) && defines(call);
         Self {
             definitions: calls.iter().filter(defines).collect(),
             granted: granted
                 .iter()
-                .filter(everywhere)
-                .map(|it| it.permission.clone())
+                .filter(|it| it.when.is_none())
+                .cloned()
                 .collect(),
+            scope,
         }
     }
 
     /// What `call` is known to need. The rest goes to `questions`.
     pub fn needs<'q>(&self, call: &Call<'q>, questions: &mut Vec<Question<'q>>) -> Vec<Need> {
         let mut ask = |why: &str, ways_out: Vec<Permission>| {
-            if !ways_out.iter().all(|way_out| self.is_granted(way_out)) {
+            if !ways_out
+                .iter()
+                .all(|way_out| self.is_granted(way_out, call))
+            {
                 questions.push(Question::delegation(&call.request.site, why, ways_out));
             }
         };
@@ -61,7 +66,7 @@ impl<'a> Delegations<'a> {
             .iter()
             .flat_map(permissions)
             .partition(Permission::has_wildcard);
-        if let Some(wild) = wild.iter().find(|it| !self.is_granted(it)) {
+        if let Some(wild) = wild.iter().find(|it| !self.is_granted(it, call)) {
             ask(&format!(
                 "the role grants `{wild}`, and a wildcard is never inferred"
             ));
@@ -126,7 +131,8 @@ impl<'a> Delegations<'a> {
                     .iter()
                     .flat_map(permissions)
                     .any(|it| it.has_wildcard());
-                !((rules.unknown || wild) && escalate(write).is_some_and(|it| self.is_granted(&it)))
+                !((rules.unknown || wild)
+                    && escalate(write).is_some_and(|it| self.is_granted(&it, write)))
             })
     }
 
@@ -174,8 +180,17 @@ impl<'a> Delegations<'a> {
         })
     }
 
-    fn is_granted(&self, permission: &Permission) -> bool {
-        self.granted.iter().any(|held| held.covers(permission))
+    /// Whether a marker grants `permission` where `call` is checked.
+    fn is_granted(&self, permission: &Permission, call: &Call) -> bool {
+        let holds_there = |need: &Need| match (&need.namespace, &call.reach) {
+            (None, _) if self.scope == Scope::Cluster || need.reach == Reach::Cluster => true,
+            (None | Some(Namespace::Install), Reach::Install) | (None, Reach::Runtime) => true,
+            (Some(Namespace::Named(granted)), Reach::Named(sent)) => granted == sent,
+            _ => false,
+        };
+        self.granted
+            .iter()
+            .any(|need| need.permission.covers(permission) && holds_there(need))
     }
 }
 

@@ -48,7 +48,7 @@ pub(crate) fn infer(trace: &Trace, identity: &Identity) -> Inferred {
     }
 
     let calls = markers.describe(&context.scopes);
-    let delegations = Delegations::new(&calls, &needs);
+    let delegations = Delegations::new(&calls, &needs, identity.scope);
     for call in &calls {
         let mut found = rules::needs(call, &calls, &context, &mut questions);
         found.extend(delegations.needs(call, &mut questions));

@@ -83,6 +83,8 @@ fn unfenced(
     );
     let help = if is_csv {
         "to update the permissions inside a ClusterServiceVersion, use `--format olm`"
+    } else if content.contains("rbac-gen:begin") {
+        "a fence is a comment on a line of its own, which ends in LF or CRLF"
     } else {
         "put `# rbac-gen:begin` and `# rbac-gen:end` around its rules to keep the rest, or \
          replace the whole file with `--force`"

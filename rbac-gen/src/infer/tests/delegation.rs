@@ -125,6 +125,7 @@ fn escalate_settles_a_role_but_does_not_bind_it() {
         "ClusterRole, escalate",
         r#"Role, escalate, names("a")"#,
         "Role, bind",
+        r#"Role, escalate, namespace = "elsewhere""#,
     ] {
         wild()
             .above(&format!("#[rbac({too_little})]"))
