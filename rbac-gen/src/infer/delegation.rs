@@ -54,7 +54,7 @@ impl<'a> Delegations<'a> {
 
     fn role(&self, call: &Call, ask: &mut dyn FnMut(&str)) -> Vec<Need> {
         let rules = &call.request.body.rules;
-        if rules.unknown {
+        if rules.unknown || is_opaque(call) {
             ask("the role's rules are not spelt out in the code, or are aggregated");
         } else if self.edits_unknown_object(call) {
             ask(
@@ -84,7 +84,7 @@ impl<'a> Delegations<'a> {
                 .chain(may_bind_role.then(|| bind(false)))
                 .collect()
         };
-        if role.unknown {
+        if role.unknown || is_opaque(call) {
             ask(
                 "the binding's `roleRef` is not spelt out in the code",
                 bind_any(),
@@ -123,17 +123,19 @@ impl<'a> Delegations<'a> {
             "roles"
         };
         self.defining(plural, role.name.as_ref(), binding)
-            .any(|write| {
-                // `escalate` lets a role be written without its rules, but not be bound.
-                let rules = &write.request.body.rules;
-                let wild = rules
-                    .known
-                    .iter()
-                    .flat_map(permissions)
-                    .any(|it| it.has_wildcard());
-                !((rules.unknown || wild)
-                    && escalate(write).is_some_and(|it| self.is_granted(&it, write)))
-            })
+            .any(|write| !self.relies_on_escalate(write))
+    }
+
+    /// `escalate` lets a role be written without its rules, but not be bound.
+    fn relies_on_escalate(&self, write: &Call) -> bool {
+        let rules = &write.request.body.rules;
+        let wild = rules
+            .known
+            .iter()
+            .flat_map(permissions)
+            .any(|it| it.has_wildcard());
+        (rules.unknown || wild || is_opaque(write))
+            && escalate(write).is_some_and(|it| self.is_granted(&it, write))
     }
 
     /// Whether `call` patches a role or a binding whose content the program never gives.
@@ -144,18 +146,13 @@ impl<'a> Delegations<'a> {
             || body.sets_finalizers
             || body.edits_owners
             || !body.owners.is_empty();
-        let Some(resource) = call
-            .resource
-            .as_ref()
-            .ok()
-            .filter(|_| !defines(call) && !exempt)
-        else {
+        let Ok(resource) = &call.resource else {
             return false;
         };
-        let names = request.name.known.iter().map(Some);
-        names
-            .chain(request.name.unknown.then_some(None))
-            .any(|name| self.defining(&resource.plural, name, call).next().is_none())
+        let known = request.name.known.iter().map(Some);
+        let mut names = known.chain(request.name.unknown.then_some(None));
+        let is_undefined = |name| self.defining(&resource.plural, name, call).next().is_none();
+        !exempt && !defines(call) && names.any(is_undefined)
     }
 
     /// The writes that define the object `name` where `user` refers to it.
@@ -201,6 +198,11 @@ fn writes_role(call: &Call) -> bool {
 fn writes_binding(call: &Call) -> bool {
     call.writes_object()
         && (call.is_on(RBAC, "rolebindings") || call.is_on(RBAC, "clusterrolebindings"))
+}
+
+/// Whether only a marker says what is written. The tracer then looked for no rules in it.
+fn is_opaque(call: &Call) -> bool {
+    call.request.kind.is_err()
 }
 
 /// Whether a write decides a role's rules or a binding's role, rather than keeping the stored ones.

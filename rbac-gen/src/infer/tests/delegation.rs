@@ -90,6 +90,17 @@ fn what_is_not_spelt_out_is_unresolved() {
 }
 
 #[test]
+fn a_role_behind_a_dynamic_api_is_unresolved() {
+    program(
+        "#[rbac(ClusterRole)] let api = Api::<DynamicObject>::all_with(client, &any_kind());
+        api.create(&post, &serde_json::from_str(&input()).unwrap()).await;",
+    )
+    .run()
+    .grants(&["create clusterroles"])
+    .reports(&["unresolved-delegation"]);
+}
+
+#[test]
 fn a_patch_is_checked_against_the_whole_role() {
     let label = r#"roles.patch("a", &params, &Patch::Merge(json!({ "metadata": { "labels": {} } }))).await;"#;
     writes(label)
