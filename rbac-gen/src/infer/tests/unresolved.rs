@@ -9,7 +9,7 @@ fn questions() -> [(&'static str, String); 5] {
         ("unresolved-request", r#"Api::<DynamicObject>::all_with(client, &any_kind()).get("a").await;"#.into()),
         ("unresolved-request", "client.request_text(serde_json::from_str(&input()).unwrap()).await;".into()),
         ("unresolved-owner", format!("let pod = Pod {{ metadata: owned({OWNER}), ..Default::default() }};\nhere::<Pod>(&client).create(&post, &pod).await;")),
-        ("unresolved-owner", "let owner = Node::default().owner_ref(&());\nlet pod: Pod = foreign::render(owner);\nhere::<Pod>(&client).create(&post, &pod).await;".into()),
+        ("unresolved-owner", "let owner = Node::default().owner_ref(&());\nforeign::keep(owner);\nhere::<Pod>(&client).create(&post, &foreign::take()).await;".into()),
         ("unresolved-delegation", "here::<Role>(&client).create(&post, &serde_json::from_str(&input()).unwrap()).await;".into()),
     ]
 }
