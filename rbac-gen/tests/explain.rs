@@ -222,3 +222,18 @@ fn a_log_is_answered_once_for_each_refusal() {
         ]
     );
 }
+
+#[test]
+fn a_refusal_picks_its_identity() {
+    let project = Project::new(OPERATOR)
+        .file("src/bin/agent.rs", support::program(&support::get("Pod")))
+        .settings("identities = [{ bin = 'operator' }, { bin = 'agent' }]");
+    for (message, identity) in [
+        (forbidden("get", "pods", "", "a"), "Identity operator"),
+        (format!("pods \"a\" {ADOPTING}"), "Identity agent"),
+    ] {
+        let answer = project.run(&["explain", &message]).exits(0).stdout;
+        let headings = answer.lines().filter(|line| line.starts_with("Identity"));
+        assert_eq!(Vec::from_iter(headings), [identity]);
+    }
+}

@@ -223,8 +223,8 @@ impl<'a> Access<'a> {
         Err(Diagnostic::new(Code::BadInput, message).at(rule.location.clone()))
     }
 
-    /// A role in the input that would allow `wanted`, if it counted.
-    pub fn unbound_role_with(&self, wanted: &Permission) -> Option<&'a Role> {
+    /// A role in the input that would allow `wanted` at `place`, if it were bound.
+    pub fn unbound_role_with(&self, wanted: &Permission, place: &Place) -> Option<&'a Role> {
         let allows = |rule: &Rule| {
             rule.verbs.contains(&wanted.verb)
                 && rule.size() <= MAX_GRANTS
@@ -232,6 +232,7 @@ impl<'a> Access<'a> {
         };
         self.manifests.roles.iter().find(|role| {
             !self.roles.iter().any(|(ours, _)| ptr::eq(*ours, *role))
+                && (role.id.cluster || self.place(false, &role.namespace) == *place)
                 && role.rules.iter().any(allows)
         })
     }

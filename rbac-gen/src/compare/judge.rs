@@ -22,6 +22,8 @@ pub(super) struct Comparison {
     pub notes: Vec<String>,
     /// How many permissions the identity needs.
     pub needed: usize,
+    /// Whether it may need more, since the analysis has errors.
+    pub incomplete: bool,
     pub missing: Vec<Missing>,
     /// For each place where something is missing, the role to add it to, if one is bound there.
     pub targets: BTreeMap<Place, Option<String>>,
@@ -61,6 +63,7 @@ pub(super) fn compare(analysis: &Analysis, access: &Access, deny_spare: bool) ->
         title: format!("`{}` against {}", analysis.identity.name, access.title),
         notes: (access.notes.iter().cloned().chain(text::caveat(analysis))).collect(),
         needed: needed.len(),
+        incomplete: text::caveat(analysis).is_some(),
         targets: (missing.iter())
             .map(|missing| (missing.place.clone(), target(access, &missing.place)))
             .collect(),
@@ -152,8 +155,11 @@ fn near_misses(
             ));
         }
     }
-    if let Some(role) = access.unbound_role_with(wanted) {
-        notes.insert(format!("{} has it, but is not bound to us", role.id));
+    if let Some(role) = access.unbound_role_with(wanted, place) {
+        notes.insert(format!(
+            "{} has it, but is not bound to this account",
+            role.id
+        ));
     }
     let conditions: Option<Vec<_>> = needs.iter().map(|need| need.when.as_ref()).collect();
     for condition in conditions.into_iter().flatten() {

@@ -140,7 +140,14 @@ impl Comparison {
             style(self.spare_level),
             count(self.spare.len(), "permission"),
         );
-        writeln!(f, "\n{style}Spare{style:#}: {total}\n")?;
+        let doubt = self
+            .incomplete
+            .then_some(", unless unresolved code uses them");
+        writeln!(
+            f,
+            "\n{style}Spare{style:#}: {total}{}\n",
+            doubt.unwrap_or_default()
+        )?;
         for rule in self.spare.chunk_by(|a, b| a.location == b.location) {
             let (role, line) = (&rule[0].role, text::line(&rule[0].location));
             writeln!(f, "  {DIM}{role} ({line}){DIM:#}")?;
@@ -176,7 +183,12 @@ impl Display for Comparison {
         heading(f, &self.title, &self.notes)?;
         if self.missing.is_empty() {
             let total = count(self.needed, "permission");
-            writeln!(f, "\n{GREEN}Granted{GREEN:#}: all that is needed ({total})")?;
+            let needed = if self.incomplete {
+                "is known to be needed"
+            } else {
+                "is needed"
+            };
+            writeln!(f, "\n{GREEN}Granted{GREEN:#}: all that {needed} ({total})")?;
         } else {
             self.write_missing(f)?;
         }

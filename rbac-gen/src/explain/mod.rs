@@ -30,13 +30,11 @@ pub(crate) fn answer(question: &Question, analyses: &[Analysis]) -> String {
 }
 
 fn write_answers(out: &mut String, question: &Question, analyses: &[Analysis]) -> fmt::Result {
-    // A message that names one of several accounts is about that one alone.
-    let is_named = |analysis: &Analysis| match question {
-        Question::Refusals(refusals) => refusal::names(refusals, &analysis.identity),
-        _ => false,
+    let concerned = match question {
+        Question::Refusals(refusals) => refusal::concerned(refusals, analyses),
+        _ => analyses.iter().collect(),
     };
-    let any_named = analyses.iter().any(is_named);
-    for analysis in analyses.iter().filter(|a| !any_named || is_named(a)) {
+    for analysis in concerned {
         if analyses.len() > 1 {
             let gap = if out.is_empty() { "" } else { "\n" };
             writeln!(

@@ -122,11 +122,11 @@ fn write_origin(out: &mut String, origin: &Origin) -> fmt::Result {
         let (name, explanation) = (cause.name(), cause.explanation());
         writeln!(out, "      {DIM}rule:{DIM:#} {name}: {explanation}")?;
     }
-    writeln!(
-        out,
-        "      {DIM}reason:{DIM:#} {}",
-        printable(&origin.reason)
-    )
+    if origin.reason != site.call {
+        let reason = printable(&origin.reason);
+        writeln!(out, "      {DIM}reason:{DIM:#} {reason}")?;
+    }
+    Ok(())
 }
 
 /// Such as `Role cache (namespace certs)`.

@@ -12,7 +12,7 @@ use crate::{
     },
     permission::{Cause, Need, Permission},
     pipeline::Analysis,
-    project::{Identity, OwnerReferences},
+    project::OwnerReferences,
 };
 use rbac_syntax::Resource;
 use std::{
@@ -24,15 +24,39 @@ const DELETE: &str = "Changing an object's owner references takes `delete` on th
 const FINALIZERS: &str =
     "An owner reference with `blockOwnerDeletion` takes `update` on the owner's `/finalizers`.";
 
-/// Whether a refusal names this identity's ServiceAccount.
-pub(super) fn names(refusals: &[Refusal], identity: &Identity) -> bool {
+/// The identities that refusals are about: those whose account they name, or else those that use
+/// their resource, or else all.
+pub(super) fn concerned<'a>(refusals: &[Refusal], analyses: &'a [Analysis]) -> Vec<&'a Analysis> {
+    let select = |test: fn(&Refusal, &Analysis) -> bool| -> Vec<_> {
+        let is_concerned = |analysis: &&Analysis| refusals.iter().any(|it| test(it, analysis));
+        analyses.iter().filter(is_concerned).collect()
+    };
+    let mut selections = [
+        names_account,
+        names_resource,
+        |_: &Refusal, _: &Analysis| true,
+    ]
+    .into_iter()
+    .map(select);
+    selections
+        .find(|found| !found.is_empty())
+        .unwrap_or_default()
+}
+
+fn names_account(refusal: &Refusal, Analysis { identity, .. }: &Analysis) -> bool {
     let ours = identity.service_account.as_ref().unwrap_or(&identity.name);
-    refusals.iter().any(|refusal| {
-        let Refusal::Demand(Demand { account, .. }) = refusal else {
-            return false;
-        };
-        (account.as_ref()).is_some_and(|account| account.name.as_ref() == Some(ours))
-    })
+    matches!(refusal, Refusal::Demand(Demand { account: Some(account), .. })
+        if account.name.as_ref() == Some(ours))
+}
+
+fn names_resource(refusal: &Refusal, analysis: &Analysis) -> bool {
+    let resource = match refusal {
+        Refusal::Demand(demand) => demand.permission.resource(),
+        Refusal::OwnerChange(child) | Refusal::BlockingOwner(child) => child.as_ref(),
+        Refusal::Escalation | Refusal::Other(_) => None,
+    };
+    resource.is_some()
+        && matching::needs(analysis).any(|(_, it)| it.permission.resource() == resource)
 }
 
 pub(super) fn write(out: &mut String, analysis: &Analysis, refusals: &[Refusal]) -> fmt::Result {

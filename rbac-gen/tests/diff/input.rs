@@ -105,7 +105,7 @@ fn bad_input_names_the_file_and_the_cause() {
     let bomb = "a0: &a0 [lol]\n".to_owned() + &(0..20).map(level).collect::<String>();
     let many = (0..200).map(|n| format!("x{n},")).collect::<String>();
     let product = format!("{{apiGroups: [{many}], resources: [{many}], verbs: [{many}]}}");
-    let cases: [(Vec<u8>, &str); 10] = [
+    let cases: [(Vec<u8>, &str); 11] = [
         (bomb.into(), "aliases"),
         ("[".repeat(100_000).into(), "nested"),
         ("{".repeat(100_000).into(), "nested"),
@@ -118,6 +118,13 @@ fn bad_input_names_the_file_and_the_cause() {
         (role("a", "{verbs: get}").into(), "expected a list"),
         (role("a", "get").into(), "expected a mapping"),
         (role("a", &product).into(), "more than 100000 permissions"),
+        (
+            role("a", "")
+                .to_lowercase()
+                .replace("apiversion", "apiVersion")
+                .into(),
+            "expected the kind",
+        ),
         (Vec::new(), "found no RBAC"),
     ];
     let project = operator();

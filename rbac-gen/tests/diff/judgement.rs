@@ -272,3 +272,22 @@ fn findings_are_diagnostics_for_tools() {
     let codes: Vec<_> = all.map(|line| read(line)["code"].clone()).collect();
     assert_eq!(codes, ["missing-permission", "spare-permission"]);
 }
+
+#[test]
+fn unresolved_code_puts_the_answer_in_doubt() {
+    let project = Project::new(&program(
+        "let client = Client::try_default().await.unwrap();
+        Api::<Pod>::all(client.clone()).list(&Default::default()).await;
+        client.request_text(unknown()).await;",
+    ));
+    let manifest = role("a", NEEDED);
+    project
+        .diff(&manifest)
+        .exits(1)
+        .says("unresolved-request")
+        .prints("all that is known to be needed")
+        .prints("unless unresolved code uses them");
+    project
+        .pipe(&manifest, &["diff", "-", "--allow-unresolved"])
+        .finds(&[], &["get configmaps"]);
+}

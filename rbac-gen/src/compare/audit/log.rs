@@ -47,7 +47,8 @@ pub(super) struct ObjectRef {
 
 #[derive(Deserialize)]
 pub(super) struct Status {
-    pub code: Option<u16>,
+    /// Log shippers may write it as `403.0`.
+    pub code: Option<f64>,
 }
 
 /// Hands each event to `visit`, with its line if the log has one event a line.

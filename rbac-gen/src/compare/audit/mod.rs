@@ -190,7 +190,7 @@ impl<'a> Observer<'a> {
         });
         sighting.requests.add(&event.stage);
         let code = event.status.as_ref().and_then(|status| status.code);
-        sighting.refused += usize::from(code == Some(403));
+        sighting.refused += usize::from(code == Some(403.0));
     }
 
     fn finish(self, notes: &[String]) -> Audit {

@@ -108,13 +108,16 @@ impl Manifests {
             }
             ("ClusterServiceVersion", _) => self.add_bundle(node)?,
             ("Deployment" | "StatefulSet" | "DaemonSet", _) => self.add_workload(node)?,
-            ("", _) => (node.items()).try_for_each(|item| self.add(item, ("", "")))?,
-            _ => {
-                if let Some(kind) = kind.strip_suffix("List") {
-                    let mut items = node.get("items").items();
-                    items.try_for_each(|item| self.add(item, (version, kind)))?;
-                }
+            _ if kind.ends_with("List") => {
+                let implied = (version, kind.trim_end_matches("List"));
+                (node.get("items").items()).try_for_each(|item| self.add(item, implied))?;
             }
+            // Skipping a misspelt binding would make every role count.
+            _ if version.starts_with("rbac.authorization.k8s.io/") => {
+                let kinds = "the kind Role, ClusterRole, RoleBinding or ClusterRoleBinding";
+                return Err(node.get("kind").expected(kinds));
+            }
+            _ => (node.items()).try_for_each(|item| self.add(item, ("", "")))?,
         }
         Ok(())
     }

@@ -96,7 +96,11 @@ fn options() -> serde_saphyr::Options {
 
 fn unparsable(file: &Arc<File>, offset: usize, error: &Error) -> Diagnostic {
     let cause = cause(error);
-    let message = format!("cannot read {} as YAML: {}", file.name, printable(&cause));
+    let message = format!(
+        "cannot read {} as YAML or JSON: {}",
+        file.name,
+        printable(&cause)
+    );
     let diagnostic = Diagnostic::new(Code::BadInput, message);
     match error.location() {
         Some(at) => diagnostic.at(locate(file, offset, &byte_range(&at))),
