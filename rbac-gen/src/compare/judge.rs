@@ -142,7 +142,8 @@ fn near_misses(
                 "{role} grants it only {at}, and it is needed {place}"
             ));
             if *place == Place::Cluster && needs.iter().all(|need| need.reach != Reach::Cluster) {
-                let advice = "if the operator keeps to its own namespace, use `--scope namespaced`";
+                let advice = "if it keeps to one namespace, say so with a `namespace` marker, \
+                              or for every request with `--scope namespaced`";
                 notes.insert(advice.to_owned());
             }
         } else if let Some(name) = held.name()
