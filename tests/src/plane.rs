@@ -180,6 +180,9 @@ fn apiserver_command(program: &Path, port: u16, etcd_port: u16) -> Command {
         "--audit-policy-file=audit-policy.yaml",
         "--audit-log-path=audit.log",
     ]);
+    // Every test starts a server, and these two make that cheaper.
+    command.arg("--enable-priority-and-fairness=false");
+    command.env("GOGC", "300");
     command
 }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use k8s_openapi::api::{core::v1::ConfigMap, rbac::v1::RoleBinding};
 use kube::{
-    Api, Client,
+    Api, Client, ResourceExt,
     api::{Patch, PatchParams},
     runtime::{self, controller::Action},
 };
@@ -30,11 +30,17 @@ pub async fn guarded_finalizer(client: Client) -> Result<()> {
 // docs/finalizers.md shows this function, and a test keeps the two the same.
 #[rbac(RoleBinding, names("my-operator"))]
 async fn release_guard(client: Client, namespace: &str) -> kube::Result<()> {
-    let removal = Patch::Strategic(json!({
-        "metadata": { "$deleteFromPrimitiveList/finalizers": ["example.com/guard"] },
+    let bindings = Api::<RoleBinding>::namespaced(client, namespace);
+    let binding = bindings.get("my-operator").await?;
+    if binding.metadata.deletion_timestamp.is_none() {
+        return Ok(());
+    }
+    let mut others = binding.finalizers().to_vec();
+    others.retain(|name| name != "example.com/guard");
+    let patch = Patch::Merge(json!({
+        "metadata": { "finalizers": others, "resourceVersion": binding.resource_version() },
     }));
-    Api::<RoleBinding>::namespaced(client, namespace)
-        .patch("my-operator", &PatchParams::default(), &removal)
-        .await?;
+    let params = PatchParams::default();
+    bindings.patch("my-operator", &params, &patch).await?;
     Ok(())
 }
