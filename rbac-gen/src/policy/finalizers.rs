@@ -5,7 +5,7 @@ use crate::{
     permission::{Cause, Need, Reach},
     project::Identity,
 };
-use rbac_syntax::Namespace;
+use rbac_syntax::{Namespace, Resource};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Moves what finalizing needs out of the Roles that a namespace takes with it when it is deleted.
@@ -47,16 +47,18 @@ pub(super) fn check(
                 .push(need);
         }
     }
+    let local = watched_only_at_home(needs, identity);
+    let is_held_at_home = |need: &&Need| {
+        is_at_home(need, identity)
+            || need.namespace.is_none() && local.contains(&need.permission.resource())
+    };
     let mut diagnostics = Vec::new();
     for (location, finalizers) in calls {
         let (stuck, lost): (Vec<_>, Vec<_>) = finalizers
             .iter()
             .filter_map(|it| Some((*it, lost_with_namespace(it, bound_locally)?)))
             .unzip();
-        let at_home: Vec<_> = finalizers
-            .into_iter()
-            .filter(|it| is_held_at_home(it, needs, identity))
-            .collect();
+        let at_home: Vec<_> = finalizers.into_iter().filter(is_held_at_home).collect();
         let found = [
             lost.first().map(|lost| deadlock(&stuck, lost)),
             (!at_home.is_empty()).then(|| own_namespace(&at_home)),
@@ -80,23 +82,30 @@ fn lost_with_namespace<'a>(finalizer: &Need, bound_locally: &[&'a Need]) -> Opti
     beside_object.min_by_key(|need| need.permission != finalizer.permission)
 }
 
-/// Whether the finalized objects are certain to be in the install namespace.
-fn is_held_at_home(finalizer: &Need, needs: &[&Need], identity: &Identity) -> bool {
-    let at_home = |need: &Need| match (&need.namespace, &need.reach) {
+/// Whether a request is certain to go to the install namespace.
+fn is_at_home(need: &Need, identity: &Identity) -> bool {
+    match (&need.namespace, &need.reach) {
         (Some(Namespace::Install), _) => true,
         (Some(Namespace::Named(name)), _) | (None, Reach::Named(name)) => {
             identity.namespace.as_ref() == Some(name)
         }
         // A marker's reach is only its place under `scope = "namespaced"`.
         (None, reach) => *reach == Reach::Install && need.origin.site.call != "marker",
+    }
+}
+
+/// The resources that are watched in the install namespace, and nowhere else.
+fn watched_only_at_home<'a>(
+    needs: &[&'a Need],
+    identity: &Identity,
+) -> BTreeSet<Option<&'a Resource>> {
+    let watched = |at_home: bool| -> BTreeSet<_> {
+        let watches = needs
+            .iter()
+            .filter(|it| it.permission.verb == "watch" && is_at_home(it, identity) == at_home);
+        watches.map(|it| it.permission.resource()).collect()
     };
-    let resource = finalizer.permission.resource();
-    let mut watches = needs
-        .iter()
-        .filter(|it| it.permission.verb == "watch" && it.permission.resource() == resource)
-        .peekable();
-    let sees_only_home = watches.peek().is_some() && watches.all(|watch| at_home(watch));
-    at_home(finalizer) || sees_only_home && finalizer.namespace.is_none()
+    &watched(true) - &watched(false)
 }
 
 fn deadlock(finalizers: &[&Need], lost: &Need) -> Diagnostic {

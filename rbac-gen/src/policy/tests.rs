@@ -222,6 +222,14 @@ fn no_role_helps_a_finalizer_in_the_operators_own_namespace() {
 }
 
 #[test]
+fn the_watch_tells_whether_a_run_time_namespace_is_the_operators_own() {
+    let watching =
+        |api: &str| program(&format!("watcher({api}, Default::default()); {FINALIZING}")).run();
+    watching("here::<Pod>(&client)").reports(&["own-namespace-finalizer"]);
+    watching("Api::<Pod>::all(client.clone())").reports(&[]);
+}
+
+#[test]
 fn names_that_the_server_refuses_are_reported() {
     let reports = |change: fn(&mut Identity), code| program("").set(change).run().reports(&[code]);
     reports(|it| it.name = "a/b".into(), "bad-setting");
