@@ -26,7 +26,7 @@ pub(crate) struct Body {
 
 #[derive(Default)]
 pub(crate) struct Reading {
-    /// Code that `cfg` removes.
+    /// Code that `cfg` removes, or that is an item of its own.
     pub removed: Vec<Span>,
     /// The names of invocations whose own tokens are not code.
     pub replaced: Vec<Span>,

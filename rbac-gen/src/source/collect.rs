@@ -407,6 +407,10 @@ impl Collector<'_> {
         mac: &syn::Macro,
         rules: Option<Rc<MacroRules>>,
     ) {
+        let (declared, is_transparent) = (
+            self.program.functions().len(),
+            rules.is_some() || is_transparent(last_name(&mac.path)),
+        );
         let tokens = match (rules, last_name(&mac.path)) {
             (Some(rules), _) => match self.program.expand(&rules, mac, self.depth) {
                 Expansion::Tokens(tokens) => Some(tokens),
@@ -436,6 +440,9 @@ impl Collector<'_> {
         self.depth += 1;
         self.items(module, owner, &items);
         self.depth -= 1;
+        if !is_transparent {
+            self.program.make_roots_from(declared);
+        }
     }
 
     /// Such a macro may define anything, and may run whatever it names.
@@ -476,4 +483,13 @@ fn without_ref(tokens: TokenStream) -> TokenStream {
         .into_iter()
         .filter(|token| !matches!(token, TokenTree::Ident(word) if word == "ref"));
     kept.map(TokenTree::into_token_stream).collect()
+}
+
+/// Whether a macro is known to do no more than declare the items in it.
+fn is_transparent(name: Name) -> bool {
+    matches!(
+        name,
+        "include" | "lazy_static" | "thread_local" | "pin_project"
+    ) || name.starts_with("cfg_")
+        || name.starts_with("k8s_if")
 }

@@ -286,8 +286,17 @@ impl Program {
         }
     }
 
-    pub fn functions(&self) -> impl Iterator<Item = FunctionId> + use<> {
+    pub fn functions(&self) -> impl ExactSizeIterator<Item = FunctionId> + use<> {
         (0..self.items.functions.len()).map(FunctionId)
+    }
+
+    /// An unknown macro may run any function that is declared inside it.
+    pub(super) fn make_roots_from(&mut self, first: usize) {
+        let declared: Vec<_> = (first..self.items.functions.len())
+            .map(FunctionId)
+            .filter(|id| self.author(self[*id].module) == Author::User)
+            .collect();
+        self.roots.extend(declared);
     }
 
     pub fn adts(&self) -> impl Iterator<Item = AdtId> + use<> {

@@ -74,6 +74,11 @@ impl Ty {
         }
     }
 
+    /// Whether it is a foreign type with this name.
+    pub fn is_named(&self, name: &str) -> bool {
+        matches!(self.head(), Some(Head::Foreign(path)) if path.rsplit("::").next() == Some(name))
+    }
+
     /// Rebuilds the type from the leaves up.
     pub fn map(&self, change: &mut impl FnMut(Ty) -> Ty) -> Ty {
         let ty = match self {

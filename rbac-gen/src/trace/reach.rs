@@ -187,10 +187,14 @@ impl Reached {
                 Some(Callee::Known(functions)) => {
                     let mut targets = Targets::default();
                     for (function, generics) in functions {
-                        let generics = generics
+                        let generics: Vec<_> = generics
                             .iter()
                             .map(|ty| types.concrete(ty, &args))
                             .collect();
+                        generics
+                            .iter()
+                            .filter(|_| !is_model)
+                            .for_each(|ty| self.make_live(types, ty, (id, expr)));
                         self.dispatch(types, (id, expr), *function, generics, &mut targets);
                     }
                     targets

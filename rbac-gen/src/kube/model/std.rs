@@ -257,7 +257,7 @@ pub struct Mutex<T> {}
 pub use self::Mutex as RwLock;
 impl<T> Mutex<T> {
     fn new(value: T) -> Self {}
-    #[also(read, write, try_lock)]
+    #[also(read, write, try_lock, into_inner, get_mut)]
     fn lock(self) -> Result<T> {}
 }
 pub mod tokio {
@@ -273,7 +273,7 @@ pub use self::tokio as lock;
 pub struct RefCell<T> {}
 impl<T> RefCell<T> {
     fn new(value: T) -> Self {}
-    #[also(borrow_mut, read, write, lock)]
+    #[also(borrow_mut, read, write, lock, into_inner, get_mut)]
     fn borrow(self) -> T {}
 }
 pub mod parking_lot {

@@ -57,6 +57,8 @@ impl Parse for Json {
 
 /// The Rust field for a JSON key, so that typed and untyped objects read alike.
 pub(crate) fn field_name(key: &str) -> Name {
+    // A strategic merge patch puts its directive before the field's name.
+    let key = key.strip_prefix("$deleteFromPrimitiveList/").unwrap_or(key);
     let mut snake = String::new();
     let mut after_lower = false;
     for c in key.replace("URLs", "Urls").chars() {

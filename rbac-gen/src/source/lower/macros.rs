@@ -414,7 +414,8 @@ impl Lowering<'_> {
             return self.exprs(args.iter().map(|arg| without_key(arg).1));
         }
         if let Ok(stmts) = syn::Block::parse_within.parse2(tokens.clone()) {
-            let block = self.block(&stmts);
+            let (declared, block) = (self.program.functions().len(), self.block(&stmts));
+            self.program.make_roots_from(declared);
             return vec![self.add(Expr::Async(block))];
         }
         let tokens: Vec<_> = tokens.into_iter().collect();

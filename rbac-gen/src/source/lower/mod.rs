@@ -192,7 +192,10 @@ impl Lowering<'_> {
         let (mut lowered, mut tail) = (Vec::new(), None);
         for stmt in stmts {
             let (attrs, has_value) = match stmt {
-                syn::Stmt::Item(_) => continue,
+                syn::Stmt::Item(_) => {
+                    self.body.reading.removed.push(stmt.span());
+                    continue;
+                }
                 syn::Stmt::Local(local) => (&local.attrs[..], false),
                 syn::Stmt::Expr(expr, semi) => (expr::attributes(expr), semi.is_none()),
                 syn::Stmt::Macro(it) => (&it.attrs[..], it.semi_token.is_none()),

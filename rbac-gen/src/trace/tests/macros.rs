@@ -87,6 +87,10 @@ fn library_macros() {
             "foreign::retry!(3 times => a.get(n).await; then give up);",
             get,
         ),
+        (
+            "vec![async { async fn inner(a: Api<Pod>) { a.get(\"n\").await; } inner(a).await }];",
+            get,
+        ),
         ("let f = std::pin::pin!(a.get(n)); f.await;", get),
         (
             "cfg_if::cfg_if! { if #[cfg(windows)] { a.evict(n, &x).await; } else { a.get(n).await; } }",

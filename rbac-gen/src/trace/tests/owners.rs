@@ -196,3 +196,14 @@ fn the_plural_of_a_foreign_owner_is_a_guess() {
     outcome.grants("create pods, delete pods, update clusters.db.io/finalizers");
     assert_eq!(outcome.findings(), ["guessed-plural:1"]);
 }
+
+#[test]
+fn an_owners_plural_comes_from_its_type() {
+    let goose = r#"struct Goose; impl k8s_openapi::Resource for Goose { const GROUP: &str = "b.io"; const VERSION: &str = "v1"; const KIND: &str = "Goose"; const URL_PATH_SEGMENT: &str = "geese"; }"#;
+    let owner = "OwnerReference { api_version: <Goose as Resource>::api_version(&()).into(), kind: Goose::kind(&()).into(), ..Default::default() }";
+    let source = format!(
+        "let mut p = Pod::default(); p.owner_references_mut().push({owner}); put(&c, &p).await;"
+    );
+    run(&source, &format!("{ITEMS} {goose}"))
+        .grants("create pods, delete pods, update geese.b.io/finalizers");
+}

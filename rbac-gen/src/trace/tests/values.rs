@@ -202,8 +202,42 @@ fn the_rules_of_a_role() {
                 with("get pods, unresolved-delegation"),
             ),
             (
+                "let ar = ApiResource::erase::<Role>(&()); Api::all_with(c, &ar).create(&pp, &DynamicObject::new(\"a\", &ar).data(json!({ \"rules\": [rule(\"\", \"pods\", &[\"get\"])] }))).await;",
+                with("get pods"),
+            ),
+            (
                 "put(c, vec![rule(\"\", &foreign::x(), &[\"get\"])]).await;",
                 with("unresolved-delegation"),
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_patch_of_a_role_is_checked_against_its_stored_rules() {
+    let items = "async fn send(c: Client, patch: Patch<Value>) { Api::<Role>::all(c).patch(\"n\", &Default::default(), &patch).await; }";
+    let (exempt, checked) = (
+        "patch roles.rbac.authorization.k8s.io",
+        "patch roles.rbac.authorization.k8s.io, unresolved-delegation",
+    );
+    check_each(
+        items,
+        &[
+            (
+                r#"send(c, Patch::Merge(json!({ "metadata": { "finalizers": [] } }))).await;"#,
+                exempt,
+            ),
+            (
+                r#"send(c, Patch::Strategic(json!({ "metadata": { "$deleteFromPrimitiveList/finalizers": ["a"] } }))).await;"#,
+                exempt,
+            ),
+            (
+                r#"send(c, Patch::Merge(json!({ "metadata": { "finalizers": [], "labels": { "a": "b" } } }))).await;"#,
+                checked,
+            ),
+            (
+                r#"send(c, Patch::Json(serde_json::from_value(json!([{ "op": "remove", "path": "/rules/0" }]))?)).await;"#,
+                checked,
             ),
         ],
     );

@@ -189,9 +189,7 @@ impl Interpreter<'_> {
     fn concat(&mut self, parts: &[ExprId]) -> Value {
         let parts = self.eval_all(parts);
         let text = parts.iter().fold(Value::text(""), |text, part| {
-            text.combine(&part.clone().or_unknown(), |left, right| {
-                [left, right].concat()
-            })
+            text.combine(part, |left, right| [left, right].concat())
         });
         let owners = parts.iter().map(|part| {
             part.filter(|atom| matches!(atom, Atom::Record(record) if record.built.is_some()))
@@ -302,10 +300,11 @@ impl Interpreter<'_> {
                 )
             });
         }
-        if record
-            .written("owner_references")
-            .is_some_and(|owners| owners.records().any(|owner| owner.built.is_none()))
-        {
+        if record.written("owner_references").is_some_and(|owners| {
+            owners
+                .records()
+                .any(|owner| owner.built.is_none() && owner.written("$patch").is_none())
+        }) {
             record.built = Some(self.owner_built(id));
         }
         record.into()

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     diagnostic::{Code, Diagnostic},
     permission::{Cause, Reach},
-    source::{Author, Expr, ExprId, Head, Map, Name, Path, Set, Ty, intern},
+    source::{Author, Expr, ExprId, Map, Name, Path, Set, Ty, intern},
     trace::{Gap, GapKind, Kind, Request, Trace, reach::Point},
 };
 use rbac_syntax::Usage;
@@ -179,7 +179,7 @@ impl Interpreter<'_> {
             .types
             .program
             .body(self.reached.instances[point.0].function);
-        let is_command = matches!(&body.exprs[point.1], Expr::Path(Path::Member { ty: Ty::Of(Head::Foreign(path), _), .. }, _) if path.ends_with("Command"));
+        let is_command = matches!(&body.exprs[point.1], Expr::Path(Path::Member { ty, .. }, _) if ty.is_named("Command"));
         for line in args.iter().flat_map(|arg| arg.value.texts().known) {
             let program = line
                 .split(' ')

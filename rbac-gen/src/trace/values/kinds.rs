@@ -25,7 +25,7 @@ pub(super) fn groups_of(api_versions: &Value) -> Value {
             Value::text(text.split('/').next().unwrap_or_default())
         }
         Atom::Text(_) => Value::text(""),
-        Atom::Default => Value::default(),
+        absent if absent.is_absent() => Value::default(),
         _ => Value::unknown(),
     })
 }

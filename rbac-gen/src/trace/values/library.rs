@@ -126,11 +126,10 @@ impl Interpreter<'_> {
                     value.clone()
                 }
             }
-            ("lock" | "read" | "write" | "borrow" | "borrow_mut" | "lock_owned", _)
-                if rest.is_empty() =>
-            {
-                value.blurred().join(Atom::Shared)
-            }
+            (
+                "into_inner" | "lock" | "read" | "write" | "borrow" | "borrow_mut" | "lock_owned",
+                _,
+            ) if rest.is_empty() => value.blurred().join(Atom::Shared),
             ("map_err", _) => self.feed(rest, &Value::unknown().into(), value.clone()),
             (_, Flow::Keep) => self.feed(rest, receiver, value.clone()),
             (_, Flow::Open) => self.feed(rest, &Value::unknown().into(), value.unwrapped()),

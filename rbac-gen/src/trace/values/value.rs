@@ -407,7 +407,7 @@ impl Value {
     }
 
     pub fn map_texts(&self, change: impl Fn(&str) -> String) -> Value {
-        self.flat_map(|atom| {
+        self.present().or_unknown().flat_map(|atom| {
             if let Atom::Text(text) = atom {
                 Value::text(&change(text))
             } else {
@@ -423,7 +423,8 @@ impl Value {
         if self.atoms().len() * other.atoms().len() > MAX_COMBINATIONS {
             return Value::unknown();
         }
-        self.flat_map(|left| {
+        let other = other.present().or_unknown();
+        self.present().or_unknown().flat_map(|left| {
             other.flat_map(|right| match (left, right) {
                 (Atom::Text(left), Atom::Text(right)) if left.len() < MAX_LENGTH => {
                     Value::text(&join(left, right))
