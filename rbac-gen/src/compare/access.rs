@@ -186,13 +186,14 @@ impl<'a> Access<'a> {
             let twin = self.roles.iter().find(|(other, place)| {
                 other.id == role.id && other.namespace == role.namespace && *place == link.place
             });
-            match twin {
-                Some((other, _)) if ptr::eq(*other, role) => return Ok(()),
-                Some((other, _)) => drop(self.notes.insert(format!(
+            if let Some((twin, _)) = twin {
+                if ptr::eq(*twin, role) {
+                    return Ok(());
+                }
+                self.notes.insert(format!(
                     "{} is defined twice ({} and {}): both count here, but a cluster keeps one",
-                    role.id, other.location, role.location
-                ))),
-                None => {}
+                    role.id, twin.location, role.location
+                ));
             }
             self.roles.push((role, link.place.clone()));
         }
@@ -223,7 +224,7 @@ impl<'a> Access<'a> {
         Err(Diagnostic::new(Code::BadInput, message).at(rule.location.clone()))
     }
 
-    /// A role in the input that would allow `wanted` at `place`, if it were bound.
+    /// A role that would allow `wanted` at `place`, if it had a binding.
     pub fn unbound_role_with(&self, wanted: &Permission, place: &Place) -> Option<&'a Role> {
         let allows = |rule: &Rule| {
             rule.verbs.contains(&wanted.verb)
@@ -231,7 +232,10 @@ impl<'a> Access<'a> {
                 && rule.permissions().iter().any(|held| held == wanted)
         };
         self.manifests.roles.iter().find(|role| {
-            !self.roles.iter().any(|(ours, _)| ptr::eq(*ours, *role))
+            // A cluster is full of roles that are meant for others.
+            !role.stored
+                && !self.manifests.bindings.iter().any(|it| it.role == role.id)
+                && !self.roles.iter().any(|(ours, _)| ptr::eq(*ours, *role))
                 && (role.id.cluster || self.place(false, &role.namespace) == *place)
                 && role.rules.iter().any(allows)
         })

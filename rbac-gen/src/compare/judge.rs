@@ -157,10 +157,7 @@ fn near_misses(
         }
     }
     if let Some(role) = access.unbound_role_with(wanted, place) {
-        notes.insert(format!(
-            "{} has it, but is not bound to this account",
-            role.id
-        ));
+        notes.insert(format!("{} has it, but no binding refers to it", role.id));
     }
     let conditions: Option<Vec<_>> = needs.iter().map(|need| need.when.as_ref()).collect();
     for condition in conditions.into_iter().flatten() {

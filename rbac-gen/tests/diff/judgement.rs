@@ -162,9 +162,7 @@ fn only_roles_bound_to_our_account_count() {
         .says("ops/one, ops/two")
         .says("--service-account");
     let chosen = |flags: &[&str]| project.pipe(&manifests, &[&["diff", "-"], flags].concat());
-    chosen(&["--service-account", "one"])
-        .finds(&["get configmaps"], &[])
-        .prints("ClusterRole maps has it, but is not bound");
+    chosen(&["--service-account", "one"]).finds(&["get configmaps"], &[]);
     chosen(&["--service-account", "one", "--namespace", "other"])
         .finds(&["get configmaps", "list pods"], &[])
         .prints("no binding names other/one");
@@ -290,4 +288,18 @@ fn unresolved_code_puts_the_answer_in_doubt() {
     project
         .pipe(&manifest, &["diff", "-", "--allow-unresolved"])
         .finds(&[], &["get configmaps"]);
+}
+
+#[test]
+fn a_forgotten_binding_and_a_repeated_role_are_noted() {
+    let bound = role("a", PODS) + &binding("a", "ClusterRole a", "cache");
+    let project = operator();
+    project
+        .diff(bound.clone() + &role("b", MAPS))
+        .finds(&["get configmaps"], &[])
+        .prints("ClusterRole b has it, but no binding refers to it");
+    project
+        .diff(bound + &role("a", MAPS))
+        .finds(&[], &[])
+        .prints("ClusterRole a is defined twice");
 }

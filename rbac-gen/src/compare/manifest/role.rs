@@ -23,7 +23,7 @@ pub(in crate::compare) struct Role {
     pub location: Location,
     pub rules: Vec<Rule>,
     /// Whether it was read from a cluster, so that aggregation has filled in its rules.
-    stored: bool,
+    pub stored: bool,
     labels: BTreeMap<String, String>,
     /// Its `aggregationRule`: each selector is a list of requirements that must all hold.
     selectors: Vec<Vec<Requirement>>,
