@@ -208,20 +208,32 @@ fn a_packaged_copy_is_left_alone() -> Result<()> {
 }
 
 #[test]
+#[cfg(unix)]
 fn another_platform_does_not_need_linuxs_dependencies() -> Result<()> {
+    use std::os::unix::fs::PermissionsExt;
     let operator = Operator::new("platform", "write_in_tree")?;
-    // Only the settings enable it, so this build lacks it as a build on macOS would.
-    let linux_only = "features = ['absent']
-        [target.'cfg(target_os = \"linux\")'.dependencies]
-        absent = { version = '1', registry = 'shelf', optional = true }";
-    operator.write("Cargo.toml", &(operator.read("Cargo.toml")? + linux_only))?;
+    // On Linux cargo always has those dependencies, so this one plays a cargo that lacks them.
+    let lacking = format!(
+        "#!/bin/sh\ncase \"$*\" in *linux-gnu*) exit 101;; esac\nexec {:?} \"$@\"",
+        env!("CARGO")
+    );
+    operator.write("lacking", &lacking)?;
+    fs::set_permissions(operator.path("lacking"), PermissionsExt::from_mode(0o755))?;
     let script = operator.read("build.rs")?;
-    let succeeds_on = |target: &str| -> Result<bool> {
-        let pretend = format!("{{ unsafe {{ std::env::set_var(\"TARGET\", {target:?}) }};");
+    let build_for = |target: &str| {
+        let cargo = operator.path("lacking");
+        let pretend = format!(
+            "{{ use std::env::set_var; unsafe {{ set_var(\"TARGET\", {target:?}); set_var(\"CARGO\", {cargo:?}) }};"
+        );
         operator.write("build.rs", &script.replacen('{', &pretend, 1))?;
-        Ok(operator.cargo("build")?.succeeded)
+        operator.cargo("build")
     };
-    assert!(!succeeds_on("x86_64-unknown-linux-gnu")?);
-    assert!(succeeds_on("aarch64-apple-darwin")?);
+    assert!(
+        build_for("x86_64-unknown-linux-gnu")?
+            .log
+            .contains("`cargo tree` failed")
+    );
+    let Build { succeeded, log } = build_for("aarch64-apple-darwin")?;
+    assert!(succeeded, "{log}");
     Ok(())
 }
