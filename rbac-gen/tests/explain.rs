@@ -129,7 +129,7 @@ fn a_bad_question_gets_a_suggestion() {
 fn a_code_needs_no_project() {
     Project::empty()
         .run(&["explain", "namespace-deadlock"])
-        .is_silent()
+        .runs_clean()
         .prints("finalizer-access");
 }
 

@@ -59,7 +59,7 @@ mod ordinary {
         for form in forms {
             let project = Project::new(&form(MAIN)).file("src/pods.rs", form(&pods()));
             assert_eq!(
-                project.run(&[]).is_silent().stdout,
+                project.run(&[]).runs_clean().stdout,
                 expected,
                 "{}",
                 form(MAIN)
@@ -77,7 +77,7 @@ mod ordinary {
             )
             .file("my (new) operator #1/données/my pods.rs", pods());
         let outcome = moved.run(&["--manifest-path", "my (new) operator #1/Cargo.toml"]);
-        assert_eq!(outcome.is_silent().stdout, plain_role());
+        assert_eq!(outcome.runs_clean().stdout, plain_role());
     }
 
     #[test]
@@ -88,7 +88,7 @@ mod ordinary {
         symlink(project.path("../shared"), project.path("src/pods")).unwrap();
         symlink(project.path(""), project.path("../link")).unwrap();
         let outcome = project.run(&["--manifest-path", "../link/Cargo.toml"]);
-        assert_eq!(outcome.is_silent().stdout, plain_role());
+        assert_eq!(outcome.runs_clean().stdout, plain_role());
     }
 
     #[test]
@@ -100,7 +100,7 @@ mod ordinary {
     #[track_caller]
     fn finds_the_request(main: &str, items: &str) {
         let project = Project::new(&format!("{}{items}", program(main)));
-        capped(&project, &[]).grants(&["get pods"]).is_silent();
+        capped(&project, &[]).grants(&["get pods"]).runs_clean();
     }
 
     #[test]

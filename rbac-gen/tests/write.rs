@@ -25,7 +25,7 @@ fn assert_untouched(project: &Project, old: &str) {
 #[test]
 fn a_file_that_is_right_is_left_alone() {
     let (project, _) = stale();
-    project.run(&["--quiet"]).is_silent();
+    project.run(&["--quiet"]).runs_clean();
     let modified = || {
         fs::metadata(project.path("deploy/role.yaml"))
             .unwrap()
@@ -195,7 +195,7 @@ fn a_closed_pipe_ends_the_run_quietly() {
     let (project, _) = stale();
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    Outcome::of(project.command(&["-o", "-"]).stdout(Stdio::from(writer))).is_silent();
+    Outcome::of(project.command(&["-o", "-"]).stdout(Stdio::from(writer))).runs_clean();
 }
 
 #[cfg(unix)]

@@ -141,11 +141,11 @@ fn codes_and_completions_need_no_project() {
     nowhere
         .run(&["explain", "namespace-deadlock"])
         .prints("finalizer-access")
-        .is_silent();
+        .runs_clean();
     for shell in ["bash", "zsh", "fish", "powershell"] {
         nowhere
             .run(&["completions", shell])
             .prints("allow-unresolved")
-            .is_silent();
+            .runs_clean();
     }
 }

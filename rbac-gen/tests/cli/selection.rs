@@ -38,7 +38,7 @@ fn takes_the_only_binary_that_makes_requests() {
         .run(&[])
         .grants(&["get nodes"])
         .prints("name: agent")
-        .is_silent();
+        .runs_clean();
 }
 
 #[test]

@@ -154,7 +154,7 @@ fn lints_allow_and_deny_a_warning() {
     old_kube("")
         .exits(0)
         .says("warning[kube-version]: kube 0.80.0 is older");
-    old_kube("lints = { kube-version = 'allow' }").is_silent();
+    old_kube("lints = { kube-version = 'allow' }").runs_clean();
     old_kube("lints = { kube-version = 'deny' }")
         .exits(1)
         .says("error[kube-version]");

@@ -211,7 +211,7 @@ impl Outcome {
 
     /// Asserts that it succeeded without a word on standard error.
     #[track_caller]
-    pub fn is_silent(self) -> Self {
+    pub fn runs_clean(self) -> Self {
         assert_eq!(self.stderr, "");
         self.exits(0)
     }
