@@ -3,15 +3,12 @@
 use super::{
     Adt, Alias, Author, Field, Function, Impl, ModuleId, Name, Owner, Program, Role, Trait,
     attributes::{named, nested},
-    item::{FunctionSyntax, Item, Many},
-    macro_rules::{Expansion, MacroRules},
+    item::{FunctionSyntax, Item},
     name::{last_name, name, position_name},
     resolve::{Import, Namespace, Res, Visibility},
 };
-use proc_macro2::{TokenStream, TokenTree};
-use quote::ToTokens;
 use std::rc::Rc;
-use syn::{Meta, spanned::Spanned};
+use syn::Meta;
 
 /// Attributes known not to run the function that they sit on.
 const PASSIVE: &[&str] = &[
@@ -36,7 +33,8 @@ pub(super) struct Collector<'a> {
     pub program: &'a mut Program,
     /// Invocations whose macro is named by a path, which resolves only once the crate is collected.
     waiting: Vec<(ModuleId, Option<Owner>, Rc<syn::ItemMacro>, usize)>,
-    depth: usize,
+    /// How many macro invocations surround what is being collected.
+    pub depth: usize,
 }
 
 impl Collector<'_> {
@@ -378,118 +376,4 @@ impl Collector<'_> {
             .or_default()
             .push(import(path));
     }
-
-    fn macro_definition(&mut self, module: ModuleId, name: Name, mac: &syn::Macro, attrs: &[Meta]) {
-        let krate = self.program[module].krate;
-        let rules = Rc::new(MacroRules::parse(name, krate, mac));
-        self.program[module]
-            .macros
-            .entry(name)
-            .or_default()
-            .push(rules.clone());
-        let Some(krate) = self.program.crates.get_mut(&krate) else {
-            return;
-        };
-        krate.macros.insert(name, rules.clone());
-        let root = krate.root;
-        if named(attrs, "macro_export").next().is_some() {
-            self.program[root].names.insert(
-                (name, Namespace::Macro),
-                (Res::Macro(rules), Visibility::Public),
-            );
-        }
-    }
-
-    fn invocation(
-        &mut self,
-        module: ModuleId,
-        owner: Option<Owner>,
-        mac: &syn::Macro,
-        rules: Option<Rc<MacroRules>>,
-    ) {
-        let (declared, is_transparent) = (
-            self.program.functions().len(),
-            rules.is_some() || is_transparent(last_name(&mac.path)),
-        );
-        let tokens = match (rules, last_name(&mac.path)) {
-            (Some(rules), _) => match self.program.expand(&rules, mac, self.depth) {
-                Expansion::Tokens(tokens) => Some(tokens),
-                Expansion::NoMatch => None,
-                Expansion::TooLarge => return,
-            },
-            (None, "include") => self.program.include(module, mac, self.depth),
-            (None, "cfg_if") => Some(self.program.chosen_branch(module, mac)),
-            (None, "lazy_static") => Some(without_ref(mac.tokens.clone())),
-            (None, _) => Some(mac.tokens.clone()).filter(|tokens| !tokens.is_empty()),
-        };
-        let items = tokens.and_then(|tokens| match owner {
-            None => syn::parse2::<Many<syn::Item>>(tokens)
-                .map(|many| Item::all(many.0))
-                .ok(),
-            Some(Owner::Impl(_)) => syn::parse2::<Many<syn::ImplItem>>(tokens)
-                .map(|many| Item::all(many.0))
-                .ok(),
-            Some(Owner::Trait(_)) => syn::parse2::<Many<syn::TraitItem>>(tokens)
-                .map(|many| Item::all(many.0))
-                .ok(),
-        });
-        let items: Vec<Item> = match items {
-            Some(items) => items,
-            None => return self.unreadable_invocation(module, mac),
-        };
-        self.depth += 1;
-        self.items(module, owner, &items);
-        self.depth -= 1;
-        if !is_transparent {
-            self.program.make_roots_from(declared);
-        }
-    }
-
-    /// Such a macro may define anything, and may run whatever it names.
-    fn unreadable_invocation(&mut self, module: ModuleId, mac: &syn::Macro) {
-        self.program[module].incomplete = true;
-        if self.program.author(module) != Author::User || last_name(&mac.path) == "include" {
-            return;
-        }
-        let ident = syn::Ident::new("_macro", mac.path.span());
-        let call = syn::Expr::Macro(syn::ExprMacro {
-            attrs: Vec::new(),
-            mac: mac.clone(),
-        });
-        if let Item::Function(syntax) = Item::constant(
-            Vec::new(),
-            syn::Visibility::Inherited,
-            ident,
-            syn::parse_quote!(_),
-            Some(call),
-        ) {
-            let name = super::intern(&format!("{}!", last_name(&mac.path)));
-            let id = Function {
-                name,
-                module,
-                owner: None,
-                syntax,
-                attrs: Vec::new(),
-            }
-            .add_to(self.program);
-            self.program.roots.push(id);
-        }
-    }
-}
-
-/// Turns `lazy_static!`'s `static ref` into `static`.
-fn without_ref(tokens: TokenStream) -> TokenStream {
-    let kept = tokens
-        .into_iter()
-        .filter(|token| !matches!(token, TokenTree::Ident(word) if word == "ref"));
-    kept.map(TokenTree::into_token_stream).collect()
-}
-
-/// Whether a macro is known to do no more than declare the items in it.
-fn is_transparent(name: Name) -> bool {
-    matches!(
-        name,
-        "include" | "lazy_static" | "thread_local" | "pin_project"
-    ) || name.starts_with("cfg_")
-        || name.starts_with("k8s_if")
 }

@@ -1,24 +1,15 @@
-//! Expands `macro_rules!`, `include!` and `cfg_if!`.
+//! Matches and transcribes `macro_rules!`.
 
-use super::{Author, Map, ModuleId, Name, Program, name::name, nesting};
-use crate::{
-    diagnostic::{Code, Diagnostic},
-    project::CrateId,
-};
+use super::{Map, Name, name::name};
+use crate::project::CrateId;
 use proc_macro2::{Delimiter, Group, Ident, Spacing, Span, TokenStream, TokenTree};
-use syn::{
-    parse::{ParseStream, Parser},
-    spanned::Spanned,
-};
+use syn::parse::{ParseStream, Parser};
 
-const MAX_DEPTH: usize = 256;
 /// For one invocation, with all that it invokes.
-const MAX_TOKENS: usize = 500_000;
-/// What each expansion counts for besides its tokens, since finding and parsing it takes time too.
-const EXPANSION_COST: usize = 20;
+pub(super) const MAX_TOKENS: usize = 500_000;
 
 pub(crate) struct MacroRules {
-    name: Name,
+    pub(super) name: Name,
     krate: CrateId,
     /// The whole definition.
     pub(super) span: Span,
@@ -45,13 +36,6 @@ enum Capture {
 }
 
 type Captures = Map<Name, std::rc::Rc<Capture>>;
-
-pub(super) enum Expansion {
-    Tokens(TokenStream),
-    NoMatch,
-    /// A limit was hit, and reported.
-    TooLarge,
-}
 
 fn is_punct(token: &TokenTree, c: char) -> bool {
     matches!(token, TokenTree::Punct(punct) if punct.as_char() == c)
@@ -85,7 +69,7 @@ impl MacroRules {
         name.strip_prefix("__rbac_gen_crate_")?.parse().ok()
     }
 
-    fn expand(&self, input: &TokenStream) -> Option<TokenStream> {
+    pub(super) fn expand(&self, input: &TokenStream) -> Option<TokenStream> {
         let input: Vec<_> = input.clone().into_iter().collect();
         self.rules.iter().find_map(|(matcher, transcriber)| {
             let mut captures = Captures::default();
@@ -361,130 +345,4 @@ fn fragment_length(kind: Name, input: &[TokenTree]) -> Option<usize> {
         };
         end.checked_sub(parser.parse2(input[..end].iter().cloned().collect()).ok()?)
     })
-}
-
-impl Program {
-    /// Expands an invocation that stands inside `depth` others.
-    pub(super) fn expand(
-        &mut self,
-        rules: &MacroRules,
-        mac: &syn::Macro,
-        depth: usize,
-    ) -> Expansion {
-        if depth == 0 {
-            self.cache.expanded_tokens = 0;
-        } else if self.cache.expanded_tokens > MAX_TOKENS {
-            return Expansion::TooLarge;
-        }
-        let Some(tokens) = rules.expand(&mac.tokens) else {
-            return Expansion::NoMatch;
-        };
-        let cause = match nesting::measure(&tokens, MAX_TOKENS) {
-            _ if depth >= MAX_DEPTH => format!("it invokes macros more than {MAX_DEPTH} deep"),
-            Err((_, cause)) => cause,
-            Ok(count) => {
-                self.cache.expanded_tokens += count + EXPANSION_COST;
-                if self.cache.expanded_tokens <= MAX_TOKENS {
-                    return Expansion::Tokens(tokens);
-                }
-                format!("it produces more than {MAX_TOKENS} tokens")
-            }
-        };
-        self.cache.expanded_tokens = usize::MAX / 2;
-        let problem = Diagnostic::new(
-            Code::Limit,
-            format!("cannot expand macro `{}!`: {cause}", rules.name),
-        );
-        self.diagnostics.push(
-            problem
-                .at(self.locate(mac.path.span()))
-                .note("a request in its expansion would be missed"),
-        );
-        Expansion::TooLarge
-    }
-
-    /// The tokens of an `include!`. One that cannot be read is a warning.
-    pub(super) fn include(
-        &mut self,
-        module: ModuleId,
-        mac: &syn::Macro,
-        depth: usize,
-    ) -> Option<TokenStream> {
-        let location = self.locate(mac.path.span());
-        let tokens = self
-            .included_file(module, mac)
-            .filter(|_| depth < MAX_DEPTH)
-            .and_then(|file| {
-                let tokens = self.sources.lex(&file).ok()?;
-                self.files
-                    .extend((self.author(module) == Author::User).then_some(file));
-                Some(tokens)
-            });
-        if tokens.is_none() && self.author(module) == Author::User {
-            let warning = Diagnostic::new(
-                Code::UnreadableInclude,
-                "cannot read the file that this includes",
-            )
-            .at(location);
-            self.diagnostics.push(warning.help("if it makes requests, grant them with a marker; if it defines resources, name them in the `resources` setting"));
-        }
-        tokens
-    }
-
-    pub(super) fn included_file(
-        &self,
-        module: ModuleId,
-        mac: &syn::Macro,
-    ) -> Option<std::sync::Arc<crate::location::File>> {
-        let (path, including) = (
-            self.constant_text(module, mac.tokens.clone())?,
-            self.locate(mac.path.span()).file,
-        );
-        self.sources.read(&including.path.parent()?.join(path)).ok()
-    }
-
-    /// A string literal, or `concat!`, `stringify!` and the manifest's folder put together.
-    pub(super) fn constant_text(&self, module: ModuleId, tokens: TokenStream) -> Option<String> {
-        let parts = super::attributes::comma_separated(tokens).into_iter();
-        let text = |part| match super::lower::ungrouped(&syn::parse2(part).ok()?) {
-            syn::Expr::Lit(syn::ExprLit {
-                lit: syn::Lit::Str(text),
-                ..
-            }) => Some(text.value()),
-            syn::Expr::Macro(syn::ExprMacro { mac, .. }) => match super::name::last_name(&mac.path)
-            {
-                "concat" => self.constant_text(module, mac.tokens.clone()),
-                "stringify" => Some(mac.tokens.to_string()),
-                "env" if mac.tokens.to_string() == "\"CARGO_MANIFEST_DIR\"" => Some(
-                    self.crates
-                        .get(&self[module].krate)?
-                        .source
-                        .as_ref()?
-                        .manifest_dir
-                        .to_str()?
-                        .to_owned(),
-                ),
-                _ => None,
-            },
-            _ => None,
-        };
-        parts.map(text).collect()
-    }
-
-    /// The branch that `cfg_if!` keeps.
-    pub(super) fn chosen_branch(&mut self, module: ModuleId, mac: &syn::Macro) -> TokenStream {
-        let mut holds = true;
-        for token in mac.tokens.clone() {
-            match token {
-                TokenTree::Group(group) if group.delimiter() == Delimiter::Bracket => {
-                    let condition = syn::parse2::<syn::MetaList>(group.stream());
-                    holds = condition.is_ok_and(|list| self.holds(self[module].krate, list.tokens));
-                }
-                TokenTree::Group(group) if holds => return group.stream(),
-                TokenTree::Group(_) => holds = true,
-                _ => {}
-            }
-        }
-        TokenStream::new()
-    }
 }

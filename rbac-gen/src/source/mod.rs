@@ -5,13 +5,18 @@
 
 mod attributes;
 mod body;
+mod bounds;
 mod collect;
 mod derives;
+mod entry;
+mod expand;
 mod external;
 mod files;
 mod item;
+mod item_macros;
 mod lower;
 mod macro_rules;
+mod macro_scope;
 mod marker;
 mod modules;
 mod name;

@@ -315,6 +315,14 @@ impl Program {
         (0..self.items.impls.len()).map(ImplId)
     }
 
+    pub fn function_in(&self, id: ImplId, name: Name) -> Option<FunctionId> {
+        self[id]
+            .functions
+            .iter()
+            .copied()
+            .find(|function| self[*function].name == name)
+    }
+
     pub fn members(&self, name: Name) -> Vec<FunctionId> {
         self.members.get(name).cloned().unwrap_or_default()
     }

@@ -5,7 +5,6 @@ use super::{
     external::{External, GUESSED},
     intern,
     macro_rules::MacroRules,
-    name::name,
 };
 use std::rc::Rc;
 
@@ -482,116 +481,5 @@ impl Program {
                     self.follow(*scope, import, Namespace::Type, &mut Search::default())
                         .is_some_and(names_it)
                 })
-    }
-
-    /// The `macro_rules!` that an invocation names.
-    pub(super) fn resolve_macro(
-        &mut self,
-        module: ModuleId,
-        path: &syn::Path,
-    ) -> Option<Rc<MacroRules>> {
-        if let Some(rules) = self.textual_macro(module, path) {
-            return Some(rules);
-        }
-        let names: Vec<_> = path
-            .segments
-            .iter()
-            .map(|segment| name(&segment.ident))
-            .collect();
-        match (
-            self.resolve(
-                module,
-                &names,
-                path.leading_colon.is_some(),
-                Namespace::Macro,
-            )
-            .0,
-            &names[..],
-        ) {
-            (Res::Macro(rules), _) => Some(rules),
-            (_, [name]) if !self[module].imports.contains_key(name) => {
-                self.macro_used(module, name)
-            }
-            _ => None,
-        }
-    }
-
-    pub(super) fn textual_macro(
-        &self,
-        module: ModuleId,
-        path: &syn::Path,
-    ) -> Option<Rc<MacroRules>> {
-        let ident = path.get_ident()?;
-        self.macro_in_scope(module, name(ident), Some(ident.span()))
-    }
-
-    /// The nearest definition. Of several in one module, the last one above the invocation.
-    fn macro_in_scope(
-        &self,
-        module: ModuleId,
-        name: Name,
-        at: Option<proc_macro2::Span>,
-    ) -> Option<Rc<MacroRules>> {
-        let mut scopes = std::iter::successors(Some(module), |inner| self[*inner].parent);
-        let definitions = scopes.find_map(|scope| self[scope].macros.get(name))?;
-        let above = |rules: &&Rc<MacroRules>| {
-            at.is_some_and(|at| rules.span.file() == at.file() && rules.span.start() < at.start())
-        };
-        definitions
-            .iter()
-            .rev()
-            .find(above)
-            .or(definitions.last())
-            .cloned()
-    }
-
-    /// A macro that `#[macro_use]` may have brought from another module or crate.
-    fn macro_used(&mut self, module: ModuleId, name: Name) -> Option<Rc<MacroRules>> {
-        let krate = self[module].krate;
-        let loaded = self.crates.get(&krate)?;
-        let (own, others) = (
-            loaded.macros.get(name).cloned(),
-            loaded.macro_crates.clone(),
-        );
-        own.or_else(|| {
-            others.into_iter().find_map(|other| {
-                match self
-                    .resolve(module, &[other, name], true, Namespace::Macro)
-                    .0
-                {
-                    Res::Macro(rules) => Some(rules),
-                    _ => None,
-                }
-            })
-        })
-    }
-
-    pub(crate) fn main(&mut self) -> Option<FunctionId> {
-        let root = self.crate_root(0);
-        if let (Res::Function(main), _) = self.resolve(root, &["main"], false, Namespace::Value) {
-            Some(main)
-        } else {
-            None
-        }
-    }
-
-    /// The function that `--entry` names: a path from the binary's root, or the end of one path.
-    pub(crate) fn entry_points(&mut self, path: &str) -> Vec<FunctionId> {
-        let names: Vec<_> = path
-            .split("::")
-            .map(|segment| intern(segment.trim()))
-            .collect();
-        let root = self.crate_root(0);
-        if let (Res::Function(function), _) = self.resolve(root, &names, false, Namespace::Value) {
-            return vec![function];
-        }
-        let suffix = format!("::{}", path.trim_start_matches("crate::"));
-        let matches = |id: &FunctionId| {
-            let module = self[*id].module;
-            self.author(module) == super::Author::User
-                && self[*id].syntax.body.is_some()
-                && format!("::{}::{}", self[module].path, self.label(*id)).ends_with(&suffix)
-        };
-        self.functions().filter(matches).collect()
     }
 }

@@ -1,119 +1,19 @@
 //! Lowers macro invocations: `macro_rules!` by expansion, well-known macros by their meaning, and
 //! any other by the expressions that can be found among its tokens.
 
-use super::{Lowering, ungrouped};
+use super::Lowering;
 use crate::source::{
-    Expr, ExprId, Head, MacroSource, Name, Shape, Ty, Use,
-    macro_rules::{Expansion, MacroRules, expression_length},
-    name::{is_capitalised, last_name, name},
+    Expr, ExprId, MacroSource,
+    expand::Expansion,
+    macro_rules::{MacroRules, expression_length},
+    name::last_name,
     resolve::{Namespace, Res},
     types::names,
 };
 use proc_macro2::{Span, TokenStream, TokenTree};
-use syn::{
-    Token,
-    parse::{ParseStream, Parser},
-    punctuated::Punctuated,
-    spanned::Spanned,
-};
+use syn::{Token, parse::Parser, punctuated::Punctuated, spanned::Spanned};
 
-/// Macros that only look at their arguments.
-const OBSERVERS: &[&str] = &[
-    "print",
-    "println",
-    "eprint",
-    "eprintln",
-    "trace",
-    "debug",
-    "info",
-    "warn",
-    "error",
-    "log",
-    "event",
-    "span",
-    "trace_span",
-    "debug_span",
-    "info_span",
-    "warn_span",
-    "error_span",
-    "assert",
-    "assert_eq",
-    "assert_ne",
-    "debug_assert",
-    "debug_assert_eq",
-    "debug_assert_ne",
-    "anyhow",
-    "eyre",
-    "ensure",
-    "format_err",
-];
-const DIVERGING: &[&str] = &[
-    "panic",
-    "unreachable",
-    "todo",
-    "unimplemented",
-    "bail",
-    "whatever",
-];
-/// Macros whose tokens are not code.
-const LITERAL: &[&str] = &[
-    "stringify",
-    "concat",
-    "env",
-    "option_env",
-    "include_str",
-    "include_bytes",
-    "cfg",
-    "line",
-    "column",
-    "file",
-    "module_path",
-    "compile_error",
-];
-
-struct SelectArm {
-    source: Option<(syn::Pat, syn::Expr)>,
-    condition: Option<syn::Expr>,
-    body: syn::Expr,
-}
-
-fn select_arms(input: ParseStream) -> syn::Result<Vec<SelectArm>> {
-    if input.peek2(Token![;]) {
-        input
-            .parse::<syn::Ident>()
-            .and_then(|_| input.parse::<Token![;]>())?;
-    }
-    let mut arms = Vec::new();
-    while !input.is_empty() {
-        let source = if input.peek2(Token![=>]) {
-            input.parse::<TokenTree>().map(|_| None)?
-        } else {
-            Some((
-                syn::Pat::parse_multi_with_leading_vert(input)?,
-                input.parse::<Token![=]>().and_then(|_| input.parse())?,
-            ))
-        };
-        let condition = match input.parse::<Option<Token![,]>>()? {
-            Some(_) => Some(input.parse::<Token![if]>().and_then(|_| input.parse())?),
-            None => None,
-        };
-        input.parse::<Token![=>]>()?;
-        let body = if input.peek(syn::token::Brace) {
-            syn::Expr::Block(input.parse()?)
-        } else {
-            syn::Expr::parse_with_earlier_boundary_rule(input)?
-        };
-        input.parse::<Option<Token![,]>>()?;
-        arms.push(SelectArm {
-            source,
-            condition,
-            body,
-        });
-    }
-    Ok(arms)
-}
-
-fn arguments(tokens: TokenStream) -> Option<Vec<syn::Expr>> {
+pub(super) fn arguments(tokens: TokenStream) -> Option<Vec<syn::Expr>> {
     Punctuated::<syn::Expr, Token![,]>::parse_terminated
         .parse2(tokens)
         .ok()
@@ -121,7 +21,7 @@ fn arguments(tokens: TokenStream) -> Option<Vec<syn::Expr>> {
 }
 
 /// `key = value` names an argument: it assigns nothing.
-fn without_key(argument: &syn::Expr) -> (Option<String>, &syn::Expr) {
+pub(super) fn without_key(argument: &syn::Expr) -> (Option<String>, &syn::Expr) {
     match argument {
         syn::Expr::Assign(it) => (
             Some(quote::ToTokens::to_token_stream(&it.left).to_string()),
@@ -156,14 +56,14 @@ impl Lowering<'_> {
         )
     }
 
-    fn name_span(mac: &syn::Macro) -> Span {
+    pub(super) fn name_span(mac: &syn::Macro) -> Span {
         mac.path
             .segments
             .last()
             .map_or_else(|| mac.span(), |last| last.ident.span())
     }
 
-    fn unexpanded(&mut self, mac: &syn::Macro, source: MacroSource) -> ExprId {
+    pub(super) fn unexpanded(&mut self, mac: &syn::Macro, source: MacroSource) -> ExprId {
         let args = self.salvage(mac.tokens.clone());
         self.add(Expr::Macro {
             name: last_name(&mac.path),
@@ -181,7 +81,12 @@ impl Lowering<'_> {
         }
     }
 
-    fn replace(&mut self, mac: &syn::Macro, tokens: TokenStream, definition: Span) -> ExprId {
+    pub(super) fn replace(
+        &mut self,
+        mac: &syn::Macro,
+        tokens: TokenStream,
+        definition: Span,
+    ) -> ExprId {
         let Ok(stmts) = syn::Block::parse_within.parse2(tokens.clone()) else {
             return self.unexpanded(mac, MacroSource::Failed);
         };
@@ -202,210 +107,6 @@ impl Lowering<'_> {
                 .filter(|(_, writer, _)| writer.is_none_or(|writer| writer < depth)),
         );
         lowered
-    }
-
-    fn well_known(&mut self, name: Name, mac: &syn::Macro) -> Option<ExprId> {
-        let (tokens, module) = (mac.tokens.clone(), self.scope.module);
-        let lowered = match name {
-            _ if OBSERVERS.contains(&name) => Expr::Other(self.observed(tokens)),
-            _ if DIVERGING.contains(&name) => Expr::Block(self.observed(tokens), None),
-            _ if LITERAL.contains(&name) => self.literal(name, mac),
-            "json" => return Some(self.json(&syn::parse2(tokens).ok()?)),
-            "format" | "format_args" | "formatdoc" | "formatcp" => {
-                self.format(&arguments(tokens)?)?
-            }
-            "concatcp" => Expr::Concat(self.exprs(&arguments(tokens)?)),
-            "write" | "writeln" => {
-                let args = arguments(tokens)?;
-                let args = self.exprs(args.iter().map(|arg| without_key(arg).1));
-                Expr::Update(*args.first()?, args[1..].to_vec())
-            }
-            "vec" | "smallvec" => match syn::parse2(quote::quote!([#tokens])).ok()? {
-                syn::Expr::Repeat(it) => self.repeat(&it.expr, &it.len),
-                array => return Some(self.expr(&array)),
-            },
-            "dbg" | "pin" | "ready" | "pin_mut" => match &arguments(tokens)?[..] {
-                [only] => return Some(self.expr(only)),
-                several => Expr::Tuple(self.exprs(several)),
-            },
-            "matches" | "assert_matches" => {
-                let parser = |input: ParseStream| {
-                    Ok((
-                        input.parse::<syn::Expr>()?,
-                        input.parse::<Token![,]>()?,
-                        input.parse::<TokenStream>()?,
-                    ))
-                };
-                let (value, _, pattern) = parser.parse2(tokens).ok()?;
-                let mut pattern: Vec<_> = pattern.into_iter().collect();
-                pattern.pop_if(
-                    |last| matches!(last, TokenTree::Punct(comma) if comma.as_char() == ','),
-                );
-                Expr::Other(vec![self.expr(
-                    &syn::parse2(quote::quote!(match (#value) { #(#pattern)* => () })).ok()?,
-                )])
-            }
-            "join" | "try_join" => self.join(name == "try_join", mac)?,
-            "select" | "select_biased" => Expr::Either(
-                select_arms
-                    .parse2(tokens)
-                    .ok()?
-                    .iter()
-                    .map(|arm| self.select_arm(arm))
-                    .collect(),
-            ),
-            "cfg_if" => {
-                let branch = self.program.chosen_branch(module, mac);
-                return Some(self.replace(mac, branch, Span::call_site()));
-            }
-            "include" => {
-                let Some(tokens) = self.program.include(module, mac, self.macros.len()) else {
-                    return Some(self.unexpanded(mac, MacroSource::Unknown));
-                };
-                return Some(self.replace(mac, tokens, Span::call_site()));
-            }
-            _ => return None,
-        };
-        Some(self.add(lowered))
-    }
-
-    /// Arguments matter only if they call something or name a type.
-    fn observed(&mut self, tokens: TokenStream) -> Vec<ExprId> {
-        let calls = tokens.clone().into_iter().any(|token| match token {
-            TokenTree::Group(_) => true,
-            TokenTree::Ident(word) => is_capitalised(name(&word)),
-            _ => false,
-        });
-        if calls {
-            self.salvage(tokens)
-        } else {
-            Vec::new()
-        }
-    }
-
-    fn literal(&mut self, name: Name, mac: &syn::Macro) -> Expr {
-        self.body.reading.replaced.push(Self::name_span(mac));
-        let text = match name {
-            "include_str" => self
-                .program
-                .included_file(self.scope.module, mac)
-                .map(|file| file.text.clone()),
-            _ => self
-                .program
-                .constant_text(self.scope.module, quote::ToTokens::to_token_stream(mac)),
-        };
-        text.map_or(Expr::Other(Vec::new()), |text| Expr::Text(text.into()))
-    }
-
-    fn join(&mut self, fallible: bool, mac: &syn::Macro) -> Option<Expr> {
-        let is_biased = matches!(mac.tokens.clone().into_iter().nth(1), Some(TokenTree::Punct(semi)) if semi.as_char() == ';');
-        let after_biased = mac
-            .tokens
-            .clone()
-            .into_iter()
-            .skip(if is_biased { 2 } else { 0 });
-        let mut results = Vec::new();
-        for future in &arguments(after_biased.collect())? {
-            let future = self.operand(future, Use::Awaited);
-            let result = self.add(Expr::Await(future));
-            results.push(if fallible {
-                self.add(Expr::Try(result))
-            } else {
-                result
-            });
-        }
-        if !fallible {
-            return Some(Expr::Tuple(results));
-        }
-        let shape = Shape {
-            ty: Ty::of(Head::Adt(self.program.known.result), [Ty::Infer, Ty::Infer]),
-            variant: Some("Ok"),
-        };
-        Some(Expr::Record {
-            shape,
-            fields: vec![("0", self.add(Expr::Tuple(results)))],
-            rest: None,
-            at: self.at(Self::name_span(mac)),
-        })
-    }
-
-    fn select_arm(&mut self, arm: &SelectArm) -> ExprId {
-        self.scoped(|this| {
-            let mut steps = this.exprs(&arm.condition);
-            if let Some((pat, future)) = &arm.source {
-                let future = this.operand(future, Use::Awaited);
-                let result = this.add(Expr::Await(future));
-                steps.push(this.binding(pat, Some(result)));
-            }
-            let body = this.optional(Some(&arm.body));
-            this.add(Expr::Block(steps, Some(body)))
-        })
-    }
-
-    /// The template's text and its arguments, in order.
-    fn format(&mut self, args: &[syn::Expr]) -> Option<Expr> {
-        let (template, args) = args.split_first()?;
-        let syn::Expr::Lit(syn::ExprLit {
-            lit: syn::Lit::Str(template),
-            ..
-        }) = ungrouped(template)
-        else {
-            return None;
-        };
-        let args: Vec<_> = args
-            .iter()
-            .map(without_key)
-            .map(|(key, arg)| (key, self.expr(arg)))
-            .collect();
-        let (mut parts, mut used, mut next) = (Vec::new(), vec![false; args.len()], 0);
-        let escaped = template
-            .value()
-            .replace("{{", "\u{1}")
-            .replace("}}", "\u{2}");
-        for (index, piece) in escaped.split(['{', '}']).enumerate() {
-            if index % 2 == 0 {
-                parts.push(self.add(Expr::Text(
-                    piece.replace('\u{1}', "{").replace('\u{2}', "}").into(),
-                )));
-                continue;
-            }
-            let (key, style) = piece.split_once(':').unwrap_or((piece, ""));
-            next += usize::from(key.is_empty());
-            let position = if key.is_empty() {
-                Some(next - 1)
-            } else {
-                key.parse().ok()
-            };
-            let position = position.or_else(|| {
-                args.iter()
-                    .position(|(name, _)| name.as_deref() == Some(key))
-            });
-            let value = match position.filter(|at| used.get(*at) == Some(&false)) {
-                Some(at) => {
-                    used[at] = true;
-                    Some(args[at].1)
-                }
-                None => syn::parse_str::<syn::Ident>(key)
-                    .ok()
-                    .filter(|_| position.is_none())
-                    .map(|mut ident| {
-                        ident.set_span(template.span());
-                        self.expr(&syn::parse_quote!(#ident))
-                    }),
-            };
-            parts.push(match value {
-                Some(value) if style.is_empty() => value,
-                _ => self.add(Expr::Other(value.into_iter().collect())),
-            });
-        }
-        let unused: Vec<_> = args
-            .iter()
-            .zip(used)
-            .filter(|(_, used)| !used)
-            .map(|(arg, _)| arg.1)
-            .collect();
-        parts.extend((!unused.is_empty()).then(|| self.add(Expr::Other(unused))));
-        Some(Expr::Concat(parts))
     }
 
     /// Every expression that can be found among tokens of unknown grammar.

@@ -2,6 +2,7 @@
 
 mod expr;
 mod json;
+mod known_macros;
 mod macros;
 mod path;
 mod pattern;

@@ -1,16 +1,14 @@
-//! Calls functions and closures, and at the end runs whatever no call reached.
+//! Evaluates calls, and writes back what they change through references.
 
 use super::{
-    Context, Frame, Interpreter,
+    Interpreter,
     places::Place,
-    value::{Atom, Closure, Value},
+    value::{Atom, Value},
 };
 use crate::{
-    diagnostic::{Code, Diagnostic},
-    source::{Author, Expr, ExprId, Map, Name, Pat, Set},
-    trace::reach::{InstanceId, Point},
+    source::{Author, Expr, ExprId, Name},
+    trace::reach::Point,
 };
-use std::{collections::VecDeque, rc::Rc};
 
 #[derive(Clone, Default)]
 pub(super) struct Argument {
@@ -33,157 +31,12 @@ impl From<Value> for Argument {
 pub(super) struct Outcome {
     pub result: Value,
     /// The new values of the arguments that were changed through a reference.
-    changed: Vec<(usize, Value)>,
+    pub changed: Vec<(usize, Value)>,
     /// How many functions it is the outcome of.
-    callees: usize,
+    pub callees: usize,
 }
-
-#[derive(Default)]
-pub(super) struct Calls {
-    /// `None` while the call is running.
-    outcomes: Map<(InstanceId, Vec<Value>, Context), Option<Outcome>>,
-    usage: Map<InstanceId, Usage>,
-    /// Functions and closures that exist as values, and those that have been called.
-    made: VecDeque<(Atom, Context)>,
-    called: Set<Atom>,
-    escaped: Set<Value>,
-    /// Calls to make once the stack is empty.
-    postponed: VecDeque<(Postponed, Context)>,
-    frames: usize,
-    steps: usize,
-}
-
-enum Postponed {
-    Value(Atom),
-    Instance(InstanceId, Vec<Value>),
-}
-
-#[derive(Default)]
-struct Usage {
-    runs: usize,
-    steps: usize,
-    running: usize,
-}
-
-/// Past both of these, a function is run only once more, with unknown arguments.
-const MAX_RUNS_EACH: usize = 64;
-const MAX_STEPS_EACH: usize = 50_000;
-const MAX_RECURSION: usize = 3;
-const MAX_STACK: usize = 2_000;
-/// For each reached instance, on average.
-const STEPS_PER_INSTANCE: usize = 60_000;
 
 impl Interpreter<'_> {
-    pub(super) fn run_everything(&mut self) {
-        let mut next = 0;
-        loop {
-            let (job, context) = if let Some(job) = self.calls.postponed.pop_front() {
-                job
-            } else if let Some((atom, context)) = self.calls.made.pop_front() {
-                if self.calls.called.contains(&atom) {
-                    continue;
-                }
-                (Postponed::Value(atom), context)
-            } else if next < self.reached.instances.len() {
-                next += 1;
-                if self.calls.usage.contains_key(&(next - 1))
-                    || self.author_of(next - 1) == Author::Model
-                {
-                    continue;
-                }
-                (
-                    Postponed::Instance(next - 1, Vec::new()),
-                    Context {
-                        caller: self.nearest_user_point(next - 1),
-                        ..Context::default()
-                    },
-                )
-            } else {
-                break;
-            };
-            self.context = context;
-            self.frame = Frame {
-                instance: usize::MAX,
-                ..Frame::default()
-            };
-            let result = match job {
-                Postponed::Value(atom) => self.call_with(&atom.into(), &Value::unknown().into()),
-                // Nothing calls a conversion behind our back: if one was missed, a body shows it.
-                Postponed::Instance(instance, args) => {
-                    Some(self.run_instance(instance, args).result)
-                        .filter(|_| !self.is_conversion(instance))
-                        .unwrap_or_default()
-                }
-            };
-            self.escape(&result);
-        }
-        if self.is_exhausted() {
-            let program = &mut self.types.program;
-            let location = self
-                .reached
-                .instances
-                .first()
-                .map(|entry| program.locate(program[entry.function].syntax.ident.span()));
-            let problem = Diagnostic::new(
-                Code::Limit,
-                "cannot follow the values in this program: it takes too many steps",
-            );
-            program.diagnostics.push(Diagnostic {
-                location,
-                ..problem
-            });
-        }
-    }
-
-    fn is_conversion(&mut self, instance: InstanceId) -> bool {
-        let owner = self.types.program[self.reached.instances[instance].function].owner;
-        owner
-            .and_then(|owner| self.types.program.header(owner).trait_id)
-            .is_some_and(|id| self.types.is_conversion(id))
-    }
-
-    pub(super) fn is_exhausted(&self) -> bool {
-        self.calls.steps + self.frame.steps
-            > STEPS_PER_INSTANCE * (self.reached.instances.len() + 50)
-    }
-
-    pub(super) fn may_be_called_later(&mut self, value: &Value) {
-        if self.author_of(self.frame.instance) != Author::Model {
-            let callable = value
-                .atoms()
-                .iter()
-                .filter(|atom| matches!(atom, Atom::Function(_) | Atom::Closure(_)));
-            self.calls
-                .made
-                .extend(callable.map(|atom| (atom.clone(), self.context.clone())));
-        }
-    }
-
-    /// Notes that a value goes where it is not followed, so that it may come back as unknown.
-    pub(super) fn escape(&mut self, value: &Value) {
-        if value.is_precious() {
-            self.owners_escape(value);
-            self.functions_escape(value);
-        }
-    }
-
-    fn functions_escape(&mut self, value: &Value) {
-        if !value.is_precious() || !self.calls.escaped.insert(value.clone()) {
-            return;
-        }
-        for atom in value.atoms() {
-            match atom {
-                Atom::Function(_) | Atom::Closure(_) => self
-                    .calls
-                    .postponed
-                    .push_back((Postponed::Value(atom.clone()), self.context.clone())),
-                _ => atom
-                    .children()
-                    .for_each(|inner| self.functions_escape(inner)),
-            }
-        }
-    }
-
     pub(super) fn note_evaluated(&mut self, expr: ExprId) {
         self.evaluated
             .insert((self.reached.instances[self.frame.instance].function, expr));
@@ -313,7 +166,7 @@ impl Interpreter<'_> {
             .iter()
             .filter(|atom| !atom.is_absent())
         {
-            self.calls.called.insert(atom.clone());
+            self.sweep.called.insert(atom.clone());
             let outcome = match atom {
                 Atom::Function(point) => {
                     let body = self
@@ -388,227 +241,10 @@ impl Interpreter<'_> {
         }
         all
     }
-
-    pub(super) fn run_instance(&mut self, instance: InstanceId, mut args: Vec<Value>) -> Outcome {
-        let (function, author) = (
-            self.reached.instances[instance].function,
-            self.author_of(instance),
-        );
-        args.resize(
-            self.types.program.signature(function).params.len(),
-            Value::unknown(),
-        );
-        if self.types.program[function]
-            .attribute("intrinsic")
-            .is_some()
-            && author == Author::Model
-        {
-            return Outcome::returning(self.intrinsic(instance, &args));
-        }
-        let mut context = self.context.clone();
-        context.entry = context.entry.filter(|_| author == Author::Model);
-        context.caller = context.caller.filter(|_| author != Author::User);
-
-        let mut key = (instance, args, context);
-        if !self.calls.outcomes.contains_key(&key)
-            && author != Author::Model
-            && self.is_overused(instance)
-        {
-            key.1
-                .iter_mut()
-                .for_each(|arg| self.escape(&std::mem::replace(arg, Value::unknown())));
-            key.2.markers = Rc::default();
-        }
-        let unknown = Outcome::returning(Value::unknown());
-        if let Some(outcome) = self.calls.outcomes.get(&key) {
-            return outcome.clone().unwrap_or(unknown);
-        }
-        if self.stack.len() > MAX_STACK {
-            key.1.iter().for_each(|arg| self.owners_escape(arg));
-            self.calls
-                .postponed
-                .push_back((Postponed::Instance(instance, key.1), key.2));
-            return unknown;
-        }
-        self.calls.outcomes.insert(key.clone(), None);
-        let outer = std::mem::replace(&mut self.context, key.2.clone());
-        let sent = if author == Author::Model {
-            self.send(instance, &key.1)
-        } else {
-            None
-        };
-        let body = self.types.program.body(function);
-        let (mut outcome, _) = self.in_frame(instance, &[], &body.params, &key.1, body.root);
-        if outcome.result.is_empty() {
-            outcome.result = sent.unwrap_or_else(Value::unknown);
-        }
-        self.context = outer;
-        self.calls.outcomes.insert(key, Some(outcome.clone()));
-        outcome
-    }
-
-    fn is_overused(&self, instance: InstanceId) -> bool {
-        let is_spent = |usage: &Usage| {
-            usage.running >= MAX_RECURSION
-                || usage.runs > MAX_RUNS_EACH && usage.steps > MAX_STEPS_EACH
-        };
-        self.calls.usage.get(&instance).is_some_and(is_spent) || self.is_exhausted()
-    }
-
-    fn run_closure(
-        &mut self,
-        closure: &Rc<Closure>,
-        mut args: Vec<Value>,
-        at: Option<ExprId>,
-    ) -> Outcome {
-        let body = self
-            .types
-            .program
-            .body(self.reached.instances[closure.instance].function);
-        let Expr::Closure {
-            params, body: root, ..
-        } = &body.exprs[closure.expr]
-        else {
-            return Outcome::default();
-        };
-        if self.stack.len() > MAX_STACK * 2 || self.is_exhausted() {
-            self.escape(&Value::tuple(args).join(Atom::Closure(closure.clone())));
-            return Outcome::returning(Value::unknown());
-        }
-        args.resize(params.len(), Value::unknown());
-        // It keeps the markers of where it was written, and gains those of where it is called.
-        let called_under = self
-            .context
-            .markers
-            .iter()
-            .filter(|marker| !closure.context.markers.contains(marker));
-        let markers = closure
-            .context
-            .markers
-            .iter()
-            .chain(called_under)
-            .copied()
-            .collect();
-        let called_here = at
-            .filter(|_| self.author_of(self.frame.instance) == Author::User)
-            .map(|expr| (self.frame.instance, expr));
-        let context = Context {
-            markers,
-            phase: self.context.phase,
-            caller: closure.context.caller.or(called_here),
-            entry: closure.context.entry,
-        };
-        let outer = std::mem::replace(&mut self.context, context);
-        let (outcome, frame) =
-            self.in_frame(closure.instance, &closure.captured, params, &args, *root);
-        self.context = outer;
-
-        for (local, before) in &closure.captured {
-            let Some(after) = frame
-                .locals
-                .get(local)
-                .map(|local| local.value.clone())
-                .filter(|after| after != before)
-            else {
-                continue;
-            };
-            let owner = self
-                .stack
-                .iter_mut()
-                .chain([&mut self.frame])
-                .rev()
-                .find(|frame| frame.id == closure.frame);
-            if !owner.is_some_and(|owner| owner.store(&Place::of(*local), &after, false)) {
-                self.escape(&after);
-            }
-        }
-        outcome
-    }
-
-    fn in_frame(
-        &mut self,
-        instance: InstanceId,
-        captured: &[(usize, Value)],
-        params: &[Pat],
-        args: &[Value],
-        root: ExprId,
-    ) -> (Outcome, Frame) {
-        let function = self.reached.instances[instance].function;
-        let (body, typed) = (
-            self.types.program.body(function),
-            self.types.typed(function),
-        );
-        self.calls.frames += 1;
-        let is_whole = usize::from(root == body.root);
-        self.calls.usage.entry(instance).or_default().running += is_whole;
-        let frame = Frame {
-            id: self.calls.frames,
-            instance,
-            body,
-            typed,
-            ..Frame::default()
-        };
-        self.stack.push(std::mem::replace(&mut self.frame, frame));
-
-        captured
-            .iter()
-            .for_each(|(local, value)| self.declare(*local, value.clone(), None));
-        params
-            .iter()
-            .zip(args)
-            .for_each(|(pat, arg)| self.bind(pat, arg.clone(), None));
-        self.frame
-            .locals
-            .values_mut()
-            .for_each(|local| local.is_given = true);
-        // A closure may never run, so its writes only add to what is there.
-        self.frame.depth = 1 - is_whole;
-        let result = self.eval(root);
-
-        let frame = std::mem::replace(&mut self.frame, self.stack.pop().unwrap_or_default());
-        let usage = self.calls.usage.entry(instance).or_default();
-        (usage.runs, usage.steps, usage.running) = (
-            usage.runs + is_whole,
-            usage.steps + frame.steps,
-            usage.running - is_whole,
-        );
-        self.calls.steps += frame.steps;
-        let changed = params
-            .iter()
-            .zip(args)
-            .enumerate()
-            .filter_map(|(index, (pat, arg))| {
-                let local = by_reference(pat).filter(|local| !frame.body.locals[*local])?;
-                Some((
-                    index,
-                    frame
-                        .locals
-                        .get(&local)
-                        .map(|local| local.value.clone())
-                        .filter(|value| value != arg)?,
-                ))
-            });
-        (
-            Outcome {
-                result: result.join(frame.returned.clone()),
-                changed: changed.collect(),
-                callees: 1,
-            },
-            frame,
-        )
-    }
-}
-
-fn by_reference(pat: &Pat) -> Option<usize> {
-    match pat {
-        Pat::Bind(local) => Some(*local),
-        Pat::Typed(pat, _) => by_reference(pat),
-        _ => None,
-    }
 }
 
 impl Outcome {
-    fn returning(result: Value) -> Self {
+    pub fn returning(result: Value) -> Self {
         Self {
             result,
             changed: Vec::new(),

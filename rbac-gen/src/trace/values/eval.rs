@@ -1,19 +1,13 @@
-//! Evaluates expressions and binds patterns.
+//! Evaluates expressions.
 
 use super::{
-    Interpreter, Phase,
-    places::Place,
+    Interpreter,
     value::{Atom, Closure, Record, Value},
 };
-use crate::source::{
-    Author, Expr, ExprId, Head, Name, Pat, Path, Shape, Ty, field_name, position_name,
-};
+use crate::source::{Author, Expr, ExprId, Head, Name, Path, Shape, Ty, field_name, position_name};
 use std::rc::Rc;
 
-/// A table with up to this many rows is gone through row by row, which keeps its columns together.
-pub(super) const MAX_ROWS: usize = 64;
 const MAX_VALUE_SIZE: usize = 4_000;
-const LOOP_ROUNDS: usize = 3;
 
 impl Interpreter<'_> {
     pub(super) fn eval(&mut self, id: ExprId) -> Value {
@@ -164,13 +158,6 @@ impl Interpreter<'_> {
     fn after(&mut self, operands: &[ExprId]) -> Value {
         self.eval_all(operands);
         Value::unknown()
-    }
-
-    pub(super) fn conditionally<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
-        self.frame.depth += 1;
-        let result = run(self);
-        self.frame.depth -= 1;
-        result
     }
 
     /// An expression's type in this instance.
@@ -325,199 +312,6 @@ impl Interpreter<'_> {
             built: Some(self.owner_built(id)),
             ..object
         })
-    }
-
-    fn arms(&mut self, scrutinee: ExprId, arms: &[(Pat, ExprId)]) -> Value {
-        let (value, place) = (self.eval(scrutinee), self.place(scrutinee));
-        // `finalizer()` calls its closure once for each event, so each arm runs in its own phase.
-        let event = self.types.program.known.finalizer_event;
-        let is_event = matches!(self.context.phase, Phase::Applying | Phase::CleaningUp)
-            && matches!(value.atoms(), [Atom::Record(only)] if only.ty.adt() == Some(event));
-        let run = |(pat, arm): &(Pat, ExprId)| match pat {
-            Pat::Record(shape, _) if is_event && value.matching(shape).is_empty() => {
-                Value::default()
-            }
-            _ => self.conditionally(|this| {
-                this.bind(pat, value.clone(), place.clone());
-                this.eval(*arm)
-            }),
-        };
-        arms.iter().map(run).collect()
-    }
-
-    /// Runs a loop until it changes nothing outside it. What keeps changing becomes unknown.
-    fn repeat(&mut self, label: Name, over: Option<&(Pat, ExprId)>, body: ExprId) -> Value {
-        let items = over.map(|(pat, items)| {
-            (
-                pat,
-                self.eval(*items).present(),
-                self.place(*items).map(Place::inexact),
-            )
-        });
-        let mut result = Value::default();
-        self.frame.breaks.push((label, Value::default()));
-        for round in 0..=LOOP_ROUNDS {
-            let depth = self.frame.depth;
-            let before: Vec<_> = self
-                .frame
-                .locals
-                .iter()
-                .filter(|(_, local)| local.depth <= depth)
-                .map(|(id, local)| (*id, local.value.clone()))
-                .collect();
-            result = self.conditionally(|this| match &items {
-                None => this.eval(body),
-                Some((pat, items, place)) => this
-                    .rows(items)
-                    .into_iter()
-                    .map(|row| {
-                        this.bind(pat, row, place.clone());
-                        this.eval(body)
-                    })
-                    .collect(),
-            });
-            let changed = before.into_iter().filter(|(id, old)| {
-                self.frame
-                    .locals
-                    .get(id)
-                    .is_some_and(|local| local.value != *old)
-            });
-            let changed: Vec<_> = changed.map(|(id, _)| id).collect();
-            if changed.is_empty() || self.is_exhausted() {
-                break;
-            }
-            for id in changed.iter().filter(|_| round + 1 == LOOP_ROUNDS) {
-                self.frame
-                    .locals
-                    .entry(*id)
-                    .and_modify(|local| local.value = local.value.join(Atom::Unknown));
-            }
-        }
-        result.join(
-            self.frame
-                .breaks
-                .pop()
-                .map(|(_, value)| value)
-                .unwrap_or_default(),
-        )
-    }
-
-    /// The alternatives one by one while that is cheap, and otherwise all at once.
-    pub(super) fn rows(&self, items: &Value) -> Vec<Value> {
-        const MAX_STEPS: usize = 20_000;
-        let is_table = items.atoms().len() <= MAX_ROWS
-            && items.any(|atom| matches!(atom, Atom::Record(_) | Atom::Text(_)));
-        if is_table && self.frame.steps < MAX_STEPS && !self.is_exhausted() {
-            items.atoms().iter().cloned().map(Value::from).collect()
-        } else {
-            vec![items.clone().or_unknown()]
-        }
-    }
-
-    /// Binds a pattern. `origin` is the place that its references may point into.
-    pub(super) fn bind(&mut self, pat: &Pat, value: Value, origin: Option<Place>) {
-        let known = self.types.program.known;
-        let inside = |name: Name| origin.clone().map(|place| place.field(name));
-        match pat {
-            Pat::Wild => {}
-            Pat::Bind(local) => self.declare(*local, value, origin),
-            Pat::All(pats) => self.bind_alternatives(pats, &value, origin),
-            Pat::Element(pat) => self.bind(pat, value.present(), origin.map(Place::inexact)),
-            Pat::Typed(pat, _) => self.bind(pat, value, origin),
-            Pat::Guarded(pat, guard) => {
-                self.bind(pat, value, origin);
-                self.eval(*guard);
-            }
-            Pat::Tuple(pats, rest) => {
-                for (index, pat) in pats.iter().enumerate() {
-                    let name = position_name(index);
-                    let element = value.flat_map(|atom| match atom {
-                        Atom::Record(record)
-                            if record.ty.head() == Some(Head::Tuple)
-                                && rest.is_none_or(|rest| index < rest) =>
-                        {
-                            Value::from(atom.clone()).field(name)
-                        }
-                        Atom::Stored(_) => atom.clone().into(),
-                        // A tuple that foreign code made holds whatever went in.
-                        _ => atom
-                            .children()
-                            .cloned()
-                            .chain([atom.clone().into()])
-                            .collect::<Value>()
-                            .blurred(),
-                    });
-                    self.bind(pat, element, inside(name));
-                }
-            }
-            Pat::Record(shape, fields)
-                if shape.ty.adt() == Some(known.option) || shape.ty.adt() == Some(known.result) =>
-            {
-                let inner = if shape.variant == Some("Err") {
-                    Value::unknown()
-                } else {
-                    value.unwrapped()
-                };
-                fields.iter().for_each(|(_, pat)| {
-                    self.bind(pat, inner.clone(), origin.clone().map(Place::inexact))
-                });
-            }
-            // The model has one type for an entry and for its two states.
-            Pat::Record(shape, fields)
-                if shape
-                    .ty
-                    .adt()
-                    .is_some_and(|adt| self.types.is_kube_handle(adt)) =>
-            {
-                fields
-                    .iter()
-                    .for_each(|(_, pat)| self.bind(pat, value.clone(), origin.clone()));
-            }
-            Pat::Record(shape, fields) => {
-                let is_foreign = !matches!(shape.ty.head(), Some(Head::Adt(_) | Head::Builtin(_)));
-                for (name, pat) in fields {
-                    let field = if is_foreign && *name == "0" {
-                        value.blurred()
-                    } else {
-                        value.matching(shape).field(name)
-                    };
-                    let index = shape.ty.adt().and_then(|adt| {
-                        Some((
-                            adt,
-                            self.types.program[adt].fields.iter().position(|field| {
-                                field.variant == shape.variant && field.name == *name
-                            })?,
-                        ))
-                    });
-                    let markers = index
-                        .map(|(adt, index)| self.markers.of_field(adt, index))
-                        .unwrap_or_default();
-                    self.bind(pat, field.marked(&markers), inside(name));
-                }
-            }
-        }
-    }
-
-    /// In `A(x) | B(x)` the local gets the values of both.
-    fn bind_alternatives(&mut self, pats: &[Pat], value: &Value, origin: Option<Place>) {
-        let mut earlier = Vec::new();
-        for pat in pats {
-            self.bind(pat, value.clone(), origin.clone());
-            pat.each_local(&mut |id| {
-                earlier.extend(
-                    self.frame
-                        .locals
-                        .get(&id)
-                        .map(|local| (id, local.value.clone())),
-                )
-            });
-        }
-        for (id, value) in earlier {
-            self.frame
-                .locals
-                .entry(id)
-                .and_modify(|local| local.value = local.value.join(value));
-        }
     }
 
     pub(super) fn author_of(&self, instance: super::InstanceId) -> Author {

@@ -8,7 +8,6 @@ use crate::{
     source::{ImplId, Name, Role, Ty, intern},
     trace::{
         Kind,
-        reach::function_in,
         types::{Described, Fixed},
     },
 };
@@ -149,7 +148,7 @@ impl Interpreter<'_> {
     ) -> Option<Value> {
         let function = names
             .into_iter()
-            .find_map(|name| function_in(self.types, by, name))?;
+            .find_map(|name| self.types.program.function_in(by, name))?;
         let instance = self
             .reached
             .add(self.types, function, args.to_vec(), self.context.caller);
@@ -170,7 +169,9 @@ impl Interpreter<'_> {
                 self.kinds_of_value(dynamic)
             }
             Described::Unknown(why) => [Err(why)].into(),
-            Described::Written { by, .. } if function_in(self.types, by, "url_path").is_some() => {
+            Described::Written { by, .. }
+                if self.types.program.function_in(by, "url_path").is_some() =>
+            {
                 [Err("its `Resource` impl overrides `url_path`".to_owned())].into()
             }
             _ => {

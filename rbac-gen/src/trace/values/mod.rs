@@ -5,16 +5,21 @@
 //! unknown arguments.
 
 mod calls;
+mod control;
 mod eval;
 mod findings;
+mod frames;
 mod intrinsics;
 mod kinds;
 mod library;
 mod markers;
+mod patterns;
 mod places;
 mod requests;
 mod sites;
+mod sweep;
 mod value;
+mod warnings;
 mod written;
 
 use super::{
@@ -38,7 +43,8 @@ pub(super) struct Interpreter<'a> {
     frame: Frame,
     stack: Vec<Frame>,
     context: Context,
-    calls: calls::Calls,
+    runs: frames::Runs,
+    sweep: sweep::Sweep,
     markers: markers::Markers,
     catalog: Vec<super::types::Fixed>,
     suspicions: Suspicions,
@@ -93,7 +99,7 @@ pub(super) fn interpret(
     reached: &mut Reached,
     identity: &Identity,
 ) -> (Trace, Set<(FunctionId, ExprId)>) {
-    let (frame, stack, context, calls, markers, catalog, suspicions, found, evaluated, paths) =
+    let (frame, stack, context, runs, sweep, markers, catalog, suspicions, found, evaluated, paths) =
         Default::default();
     let mut interpreter = Interpreter {
         types,
@@ -102,7 +108,8 @@ pub(super) fn interpret(
         frame,
         stack,
         context,
-        calls,
+        runs,
+        sweep,
         markers,
         catalog,
         suspicions,

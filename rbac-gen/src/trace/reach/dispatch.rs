@@ -1,0 +1,217 @@
+//! Finds the implementations that a call of a trait's function may run.
+
+use super::{OpenCall, Point, Reached, Targets};
+use crate::source::{Author, FunctionId, Head, Owner, Ty};
+use crate::trace::types::Types;
+
+impl Reached {
+    pub(super) fn dispatch(
+        &mut self,
+        types: &mut Types,
+        at: Point,
+        function: FunctionId,
+        args: Vec<Ty>,
+        targets: &mut Targets,
+    ) {
+        let Some(Owner::Trait(id)) = types.program[function].owner else {
+            return self.call(types, at, function, args, targets);
+        };
+        let is_model = types.program.author(types.program[id].module) == Author::Model;
+        let (receiver, before) = (args[0].clone(), targets.instances.len());
+        let object = match receiver.head() {
+            Some(Head::Dyn(object)) if types.dyn_implements(&receiver, id) => Some(object),
+            _ => None,
+        };
+        if types.is_conversion(id) {
+            self.convert(types, at, function, &args, targets);
+            // Without both types, a conversion of the standard library's may be the one meant.
+            targets.library |= targets.instances.len() == before
+                || args
+                    .iter()
+                    .any(|arg| matches!(arg, Ty::Unknown | Ty::Of(Head::Derived, _)));
+            return;
+        }
+        if object.is_none() && receiver != Ty::Unknown {
+            let hints = if receiver.head() == Some(Head::Derived) {
+                receiver.args()
+            } else {
+                &[]
+            };
+            let mut found = false;
+            for hint in hints {
+                found |= self.implementations(
+                    types,
+                    at,
+                    function,
+                    &[std::slice::from_ref(hint), &args[1..]].concat(),
+                    targets,
+                );
+            }
+            if found || self.implementations(types, at, function, &args, targets) {
+                return;
+            }
+        }
+        if is_model
+            || object.is_none()
+                && receiver != Ty::Unknown
+                && types.program[function].syntax.body.is_some()
+        {
+            return self.call(types, at, function, args, targets);
+        }
+        targets.library |= object.is_none();
+        self.open_calls.push(OpenCall {
+            at,
+            function,
+            args,
+            object,
+            tried: 0,
+        });
+    }
+
+    /// Adds what a trait's function is for `Self = args[0]`, and says whether any impl applies.
+    fn implementations(
+        &mut self,
+        types: &mut Types,
+        at: Point,
+        function: FunctionId,
+        args: &[Ty],
+        targets: &mut Targets,
+    ) -> bool {
+        let Some(Owner::Trait(id)) = types.program[function].owner else {
+            return false;
+        };
+        let (name, inherited) = (
+            types.program[function].name,
+            types.program.signature(function).inherited,
+        );
+        let found = types.select(id, &args[0], &args[1..inherited]);
+        for (implementation, impl_args) in &found {
+            match types.program.function_in(*implementation, name) {
+                Some(own) => self.call(
+                    types,
+                    at,
+                    own,
+                    [impl_args, &args[inherited..]].concat(),
+                    targets,
+                ),
+                None => {
+                    let header = types.program.header(Owner::Impl(*implementation));
+                    let mut args = args.to_vec();
+                    for (arg, written) in args
+                        .iter_mut()
+                        .zip([&header.self_ty].into_iter().chain(&header.trait_args))
+                    {
+                        if matches!(arg, Ty::Unknown | Ty::Of(Head::Derived, _)) {
+                            *arg = types.concrete(written, impl_args);
+                        }
+                    }
+                    self.call(types, at, function, args, targets);
+                }
+            }
+        }
+        !found.is_empty()
+    }
+
+    /// `into` is the other type's `from`.
+    fn convert(
+        &mut self,
+        types: &mut Types,
+        at: Point,
+        function: FunctionId,
+        args: &[Ty],
+        targets: &mut Targets,
+    ) {
+        let known = types.program.known;
+        let reversed = match types.program[function].name {
+            "into" => types.trait_function(known.from, "from"),
+            "try_into" => types.trait_function(known.try_from, "try_from"),
+            _ => None,
+        };
+        if args
+            .iter()
+            .any(|arg| !matches!(arg, Ty::Unknown | Ty::Of(Head::Derived, _)))
+        {
+            self.implementations(types, at, function, args, targets);
+            if let (Some(from), [source, target]) = (reversed, args) {
+                self.implementations(types, at, from, &[target.clone(), source.clone()], targets);
+            }
+        }
+    }
+
+    pub(super) fn call(
+        &mut self,
+        types: &mut Types,
+        at: Point,
+        function: FunctionId,
+        mut args: Vec<Ty>,
+        targets: &mut Targets,
+    ) {
+        let declared = &types.program[function];
+        let is_empty = declared
+            .syntax
+            .body
+            .as_ref()
+            .is_none_or(|body| body.stmts.is_empty());
+        let is_model = types.program.author(declared.module) == Author::Model;
+        if declared.syntax.body.is_none()
+            || is_model
+                && is_empty
+                && declared
+                    .attribute("sends")
+                    .or(declared.attribute("intrinsic"))
+                    .is_none()
+        {
+            targets.library = true;
+            return;
+        }
+        args.resize(
+            types.program.signature(function).generics.len(),
+            Ty::Unknown,
+        );
+        let instance = self.add(types, function, args, Some(at));
+        if !targets.instances.contains(&instance) {
+            targets.instances.push(instance);
+        }
+    }
+
+    pub(super) fn extend_open_calls(&mut self, types: &mut Types) {
+        for index in 0..self.open_calls.len() {
+            let OpenCall {
+                at,
+                function,
+                object,
+                ..
+            } = self.open_calls[index];
+            let mut args = self.open_calls[index].args.clone();
+            args.resize(
+                types.program.signature(function).generics.len(),
+                Ty::Unknown,
+            );
+            let tried = std::mem::replace(&mut self.open_calls[index].tried, self.live.len());
+            let mut targets = self.targets.remove(&at).unwrap_or_default();
+            for ty in self.live[tried..]
+                .iter()
+                .map(|(ty, _)| ty.clone())
+                .collect::<Vec<_>>()
+            {
+                let owner = types.program[function].owner;
+                match owner {
+                    Some(Owner::Trait(_))
+                        if object
+                            .is_none_or(|object| !types.select(object, &ty, &[]).is_empty()) =>
+                    {
+                        args[0] = ty;
+                        self.implementations(types, at, function, &args, &mut targets);
+                    }
+                    Some(Owner::Impl(id)) => {
+                        if let Some(args) = types.match_impl(id, &ty, &[]) {
+                            self.call(types, at, function, args, &mut targets);
+                        }
+                    }
+                    _ => {}
+                }
+            }
+            self.targets.insert(at, targets);
+        }
+    }
+}

@@ -1,0 +1,271 @@
+//! Runs a function's or a closure's body, once for each distinct call and within limits.
+
+use super::{
+    Context, Frame, Interpreter,
+    places::Place,
+    value::{Atom, Closure, Value},
+};
+use super::{calls::Outcome, sweep::Postponed};
+use crate::{
+    source::{Author, Expr, ExprId, Map, Pat},
+    trace::reach::InstanceId,
+};
+use std::rc::Rc;
+
+#[derive(Default)]
+pub(super) struct Runs {
+    /// `None` while the call is running.
+    outcomes: Map<(InstanceId, Vec<Value>, Context), Option<Outcome>>,
+    usage: Map<InstanceId, Usage>,
+    frames: usize,
+    steps: usize,
+}
+
+impl Runs {
+    pub fn has_run(&self, instance: InstanceId) -> bool {
+        self.usage.contains_key(&instance)
+    }
+}
+
+#[derive(Default)]
+struct Usage {
+    runs: usize,
+    steps: usize,
+    running: usize,
+}
+
+/// Past both of these, a function is run only once more, with unknown arguments.
+const MAX_RUNS_EACH: usize = 64;
+
+const MAX_STEPS_EACH: usize = 50_000;
+
+const MAX_RECURSION: usize = 3;
+
+const MAX_STACK: usize = 2_000;
+
+/// For each reached instance, on average.
+const STEPS_PER_INSTANCE: usize = 60_000;
+
+fn by_reference(pat: &Pat) -> Option<usize> {
+    match pat {
+        Pat::Bind(local) => Some(*local),
+        Pat::Typed(pat, _) => by_reference(pat),
+        _ => None,
+    }
+}
+
+impl Interpreter<'_> {
+    pub(super) fn run_instance(&mut self, instance: InstanceId, mut args: Vec<Value>) -> Outcome {
+        let (function, author) = (
+            self.reached.instances[instance].function,
+            self.author_of(instance),
+        );
+        args.resize(
+            self.types.program.signature(function).params.len(),
+            Value::unknown(),
+        );
+        if self.types.program[function]
+            .attribute("intrinsic")
+            .is_some()
+            && author == Author::Model
+        {
+            return Outcome::returning(self.intrinsic(instance, &args));
+        }
+        let mut context = self.context.clone();
+        context.entry = context.entry.filter(|_| author == Author::Model);
+        context.caller = context.caller.filter(|_| author != Author::User);
+
+        let mut key = (instance, args, context);
+        if !self.runs.outcomes.contains_key(&key)
+            && author != Author::Model
+            && self.is_overused(instance)
+        {
+            key.1
+                .iter_mut()
+                .for_each(|arg| self.escape(&std::mem::replace(arg, Value::unknown())));
+            key.2.markers = Rc::default();
+        }
+        let unknown = Outcome::returning(Value::unknown());
+        if let Some(outcome) = self.runs.outcomes.get(&key) {
+            return outcome.clone().unwrap_or(unknown);
+        }
+        if self.stack.len() > MAX_STACK {
+            key.1.iter().for_each(|arg| self.owners_escape(arg));
+            self.sweep
+                .postponed
+                .push_back((Postponed::Instance(instance, key.1), key.2));
+            return unknown;
+        }
+        self.runs.outcomes.insert(key.clone(), None);
+        let outer = std::mem::replace(&mut self.context, key.2.clone());
+        let sent = if author == Author::Model {
+            self.send(instance, &key.1)
+        } else {
+            None
+        };
+        let body = self.types.program.body(function);
+        let (mut outcome, _) = self.in_frame(instance, &[], &body.params, &key.1, body.root);
+        if outcome.result.is_empty() {
+            outcome.result = sent.unwrap_or_else(Value::unknown);
+        }
+        self.context = outer;
+        self.runs.outcomes.insert(key, Some(outcome.clone()));
+        outcome
+    }
+
+    fn is_overused(&self, instance: InstanceId) -> bool {
+        let is_spent = |usage: &Usage| {
+            usage.running >= MAX_RECURSION
+                || usage.runs > MAX_RUNS_EACH && usage.steps > MAX_STEPS_EACH
+        };
+        self.runs.usage.get(&instance).is_some_and(is_spent) || self.is_exhausted()
+    }
+
+    pub(super) fn is_exhausted(&self) -> bool {
+        self.runs.steps + self.frame.steps
+            > STEPS_PER_INSTANCE * (self.reached.instances.len() + 50)
+    }
+
+    pub(super) fn run_closure(
+        &mut self,
+        closure: &Rc<Closure>,
+        mut args: Vec<Value>,
+        at: Option<ExprId>,
+    ) -> Outcome {
+        let body = self
+            .types
+            .program
+            .body(self.reached.instances[closure.instance].function);
+        let Expr::Closure {
+            params, body: root, ..
+        } = &body.exprs[closure.expr]
+        else {
+            return Outcome::default();
+        };
+        if self.stack.len() > MAX_STACK * 2 || self.is_exhausted() {
+            self.escape(&Value::tuple(args).join(Atom::Closure(closure.clone())));
+            return Outcome::returning(Value::unknown());
+        }
+        args.resize(params.len(), Value::unknown());
+        // It keeps the markers of where it was written, and gains those of where it is called.
+        let called_under = self
+            .context
+            .markers
+            .iter()
+            .filter(|marker| !closure.context.markers.contains(marker));
+        let markers = closure
+            .context
+            .markers
+            .iter()
+            .chain(called_under)
+            .copied()
+            .collect();
+        let called_here = at
+            .filter(|_| self.author_of(self.frame.instance) == Author::User)
+            .map(|expr| (self.frame.instance, expr));
+        let context = Context {
+            markers,
+            phase: self.context.phase,
+            caller: closure.context.caller.or(called_here),
+            entry: closure.context.entry,
+        };
+        let outer = std::mem::replace(&mut self.context, context);
+        let (outcome, frame) =
+            self.in_frame(closure.instance, &closure.captured, params, &args, *root);
+        self.context = outer;
+
+        for (local, before) in &closure.captured {
+            let Some(after) = frame
+                .locals
+                .get(local)
+                .map(|local| local.value.clone())
+                .filter(|after| after != before)
+            else {
+                continue;
+            };
+            let owner = self
+                .stack
+                .iter_mut()
+                .chain([&mut self.frame])
+                .rev()
+                .find(|frame| frame.id == closure.frame);
+            if !owner.is_some_and(|owner| owner.store(&Place::of(*local), &after, false)) {
+                self.escape(&after);
+            }
+        }
+        outcome
+    }
+
+    fn in_frame(
+        &mut self,
+        instance: InstanceId,
+        captured: &[(usize, Value)],
+        params: &[Pat],
+        args: &[Value],
+        root: ExprId,
+    ) -> (Outcome, Frame) {
+        let function = self.reached.instances[instance].function;
+        let (body, typed) = (
+            self.types.program.body(function),
+            self.types.typed(function),
+        );
+        self.runs.frames += 1;
+        let is_whole = usize::from(root == body.root);
+        self.runs.usage.entry(instance).or_default().running += is_whole;
+        let frame = Frame {
+            id: self.runs.frames,
+            instance,
+            body,
+            typed,
+            ..Frame::default()
+        };
+        self.stack.push(std::mem::replace(&mut self.frame, frame));
+
+        captured
+            .iter()
+            .for_each(|(local, value)| self.declare(*local, value.clone(), None));
+        params
+            .iter()
+            .zip(args)
+            .for_each(|(pat, arg)| self.bind(pat, arg.clone(), None));
+        self.frame
+            .locals
+            .values_mut()
+            .for_each(|local| local.is_given = true);
+        // A closure may never run, so its writes only add to what is there.
+        self.frame.depth = 1 - is_whole;
+        let result = self.eval(root);
+
+        let frame = std::mem::replace(&mut self.frame, self.stack.pop().unwrap_or_default());
+        let usage = self.runs.usage.entry(instance).or_default();
+        (usage.runs, usage.steps, usage.running) = (
+            usage.runs + is_whole,
+            usage.steps + frame.steps,
+            usage.running - is_whole,
+        );
+        self.runs.steps += frame.steps;
+        let changed = params
+            .iter()
+            .zip(args)
+            .enumerate()
+            .filter_map(|(index, (pat, arg))| {
+                let local = by_reference(pat).filter(|local| !frame.body.locals[*local])?;
+                Some((
+                    index,
+                    frame
+                        .locals
+                        .get(&local)
+                        .map(|local| local.value.clone())
+                        .filter(|value| value != arg)?,
+                ))
+            });
+        (
+            Outcome {
+                result: result.join(frame.returned.clone()),
+                changed: changed.collect(),
+                callees: 1,
+            },
+            frame,
+        )
+    }
+}
