@@ -92,6 +92,13 @@ impl VisitMut for Walker {
         self.scoped(|walker| visit_mut::visit_expr_mut(walker, expr));
     }
 
+    fn visit_expr_closure_mut(&mut self, closure: &mut syn::ExprClosure) {
+        for parameter in &mut closure.inputs {
+            Parameters(&mut self.markers).visit_pat_mut(parameter);
+        }
+        visit_mut::visit_expr_closure_mut(self, closure);
+    }
+
     fn visit_arm_mut(&mut self, arm: &mut syn::Arm) {
         self.scoped(|walker| visit_mut::visit_arm_mut(walker, arm));
     }
@@ -145,7 +152,7 @@ impl VisitMut for Walker {
     }
 }
 
-/// Refuses the markers in a signature.
+/// Refuses the markers on parameters.
 struct Parameters<'a>(&'a mut Markers);
 
 impl VisitMut for Parameters<'_> {

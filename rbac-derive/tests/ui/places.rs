@@ -25,7 +25,9 @@ trait Step {
 }
 
 #[rbac]
-fn read(#[rbac(names("tls"))] _secrets: u8) {}
+fn read(#[rbac(names("tls"))] secrets: u8) {
+    let _ = Some(secrets).map(|#[rbac(namespace)] secret| secret);
+}
 
 fn main() {
     let context = Context { client: LIMIT, store: 0 };
