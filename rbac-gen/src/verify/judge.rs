@@ -26,7 +26,7 @@ pub(super) struct Finding {
 pub(super) enum Verdict {
     Missing,
     Granted,
-    /// The symbol does not name the whole resource, and the roles allow something that fits.
+    /// The symbol leaves part of it open, and the roles allow something that fits.
     Plausible,
     /// Only ignored code, or another entry point, sends it.
     Excused,
@@ -58,15 +58,21 @@ impl<'a> Judge<'a> {
 
     pub fn finding(&self, linked: &Linked) -> Finding {
         let subject = subject(&linked.type_name, &self.trace.types);
-        let fits = |permission: &Permission| self.fits(permission, linked, &subject);
+        let fits =
+            |permission: &Permission| self.fits(permission, linked.verb, linked.part, &subject);
+        let fits_instead = |permission: &Permission| {
+            let mut verbs = linked.or_verb.iter();
+            verbs.any(|verb| self.fits(permission, verb, linked.part, &subject))
+        };
         let is_excuse = |request: &Request| match permission(request) {
-            Some(permission) => fits(&permission),
+            Some(permission) => fits(&permission) || fits_instead(&permission),
             None => request.verb == linked.verb && !matches!(subject, Subject::Known(_)),
         };
         let is_exact = matches!(&subject, Subject::Known(_)) && linked.part != Part::AnySub;
         let verdict = match self.granted.iter().any(fits) {
             true if is_exact => Verdict::Granted,
             true => Verdict::Plausible,
+            false if self.granted.iter().any(fits_instead) => Verdict::Plausible,
             false if self.trace.excused.iter().any(is_excuse) => Verdict::Excused,
             false => Verdict::Missing,
         };
@@ -93,18 +99,18 @@ impl<'a> Judge<'a> {
             .filter(|sent| {
                 !linked
                     .iter()
-                    .any(|(it, subject)| self.fits(sent, it, subject))
+                    .any(|(it, subject)| self.fits(sent, it.verb, it.part, subject))
             })
             .map(|sent| sent.to_string())
             .collect()
     }
 
-    /// Whether `held` allows `linked`, with what the symbol leaves open read in its favour.
-    fn fits(&self, held: &Permission, linked: &Linked, subject: &Subject) -> bool {
+    /// Whether `held` allows a linked request, with what the symbol leaves open read in its favour.
+    fn fits(&self, held: &Permission, verb: &str, part: Part, subject: &Subject) -> bool {
         let Some(resource) = held.resource() else {
             return false;
         };
-        let subresource = match linked.part {
+        let subresource = match part {
             Part::Main => None,
             Part::Sub(name) => Some(name),
             Part::AnySub => Some(resource.subresource.as_deref().unwrap_or("?")),
@@ -114,7 +120,7 @@ impl<'a> Judge<'a> {
                 subresource: subresource.map(str::to_owned),
                 ..main.clone()
             };
-            held.covers(&Permission::on(linked.verb, wanted))
+            held.covers(&Permission::on(verb, wanted))
         };
         match subject {
             Subject::Known(resources) => resources.iter().any(allows),
@@ -188,7 +194,8 @@ mod tests {
         };
         let granted: [Permission; 1] = [granted.parse().unwrap()];
         let symbol = format!("<kube_client::api::Api<{type_name}>>::{method}");
-        let linked = linked::request(&symbol).unwrap();
+        let commit = "<kube_client::api::entry::OccupiedEntry<op::Local>>::commit".to_owned();
+        let linked = linked::requests(&[symbol, commit]).pop_first().unwrap();
         Judge::new(granted.iter(), &trace).finding(&linked).verdict
     }
 
@@ -210,6 +217,16 @@ mod tests {
         assert_eq!(verdict("get locals.a.io", local, "get"), Granted);
         let wrapped = format!("kube_core::metadata::PartialObjectMeta<op::Lenient<{POD}>>");
         assert_eq!(verdict("list pods", &wrapped, "list"), Granted);
+    }
+
+    #[test]
+    fn an_entry_needs_one_of_the_two_writes_that_it_links() {
+        assert_eq!(
+            verdict("create locals.a.io", "op::Local", "replace"),
+            Plausible
+        );
+        assert_eq!(verdict("get locals.a.io", "op::Local", "replace"), Missing);
+        assert_eq!(verdict("create pods", POD, "replace"), Missing);
     }
 
     #[test]

@@ -3,12 +3,16 @@
 //! kube's helpers, such as `watcher` and `Recorder::publish`, call these same methods, so what
 //! they send in the user's version of kube shows up by itself.
 
+use std::collections::BTreeSet;
+
 /// A request that the binary can send.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Linked {
     /// The Rust type of the object, as the symbol spells it.
     pub type_name: String,
     pub verb: &'static str,
+    /// The verb that may be sent in its place, where a value decides between two.
+    pub or_verb: Option<&'static str>,
     pub part: Part,
     /// The symbol, without its closures.
     pub call: String,
@@ -23,8 +27,31 @@ pub(super) enum Part {
     AnySub,
 }
 
+/// The requests among one binary's symbols.
+pub(super) fn requests(symbols: &[String]) -> BTreeSet<Linked> {
+    // `commit` links both `create` and `replace`, whichever of them its entry can lead to.
+    let committed: Vec<_> = symbols.iter().flat_map(|it| committed_type(it)).collect();
+    let with_alternative = |linked: Linked| {
+        let or_verb = match (linked.verb, linked.part) {
+            ("create", Part::Main) => Some("update"),
+            ("update", Part::Main) => Some("create"),
+            _ => None,
+        };
+        let or_verb = or_verb.filter(|_| committed.contains(&linked.type_name.as_str()));
+        Linked { or_verb, ..linked }
+    };
+    let requests = symbols.iter().flat_map(|symbol| request(symbol));
+    requests.map(with_alternative).collect()
+}
+
+fn committed_type(symbol: &str) -> Option<&str> {
+    symbol
+        .strip_prefix("<kube_client::api::entry::OccupiedEntry<")?
+        .strip_suffix(">>::commit")
+}
+
 /// The request that `symbol` sends, if it is a method of `Api` or `Client` that sends one.
-pub(super) fn request(symbol: &str) -> Option<Linked> {
+fn request(symbol: &str) -> Option<Linked> {
     let (type_name, method, rest) = match symbol.strip_prefix("<kube_client::api::Api<") {
         Some(arguments) => {
             let (type_name, rest) = split_type(arguments);
@@ -44,6 +71,7 @@ pub(super) fn request(symbol: &str) -> Option<Linked> {
     Some(Linked {
         type_name: type_name.to_owned(),
         verb,
+        or_verb: None,
         part,
         call: match method_path.contains(type_name) {
             true => method_path.to_owned(),

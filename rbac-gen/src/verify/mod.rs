@@ -31,7 +31,7 @@ pub(crate) fn verify(analysis: &Analysis, quiet: bool) -> Result<Report, Diagnos
     for build in &analysis.builds {
         let binary = build::compile(build, quiet)?;
         let symbols = symbols::of_kube_client(&binary)?;
-        requests.extend(symbols.iter().flat_map(|symbol| linked::request(symbol)));
+        requests.extend(linked::requests(&symbols));
     }
     let needs = analysis.roles.iter().flat_map(|role| &role.needs);
     let judge = Judge::new(needs.map(|need| &need.permission), &analysis.trace);
