@@ -12,7 +12,8 @@ pub(crate) struct Assumed {
     pub set: BTreeSet<String>,
     /// All that were consulted.
     pub met: BTreeSet<String>,
-    pub(super) consulted: usize,
+    consulted: usize,
+    only_adds: bool,
 }
 
 impl Assumed {
@@ -122,6 +123,22 @@ impl Program {
             .then_some(active)
     }
 
+    /// The same, and whether an unknown option had a say. Code that `only_adds`, and so stands in
+    /// for nothing else, is kept if it may be compiled, which saves a pass.
+    pub(super) fn attributes_of_code(
+        &mut self,
+        krate: CrateId,
+        attrs: &[syn::Attribute],
+        only_adds: impl FnOnce() -> bool,
+    ) -> Option<(Vec<Meta>, bool)> {
+        let consulted = self.assumed.consulted;
+        let has = |key| attrs.iter().any(|attr| attr.path().is_ident(key));
+        self.assumed.only_adds = has("cfg") && !has("cfg_attr") && only_adds();
+        let active = self.attributes(krate, attrs);
+        self.assumed.only_adds = false;
+        Some((active?, consulted != self.assumed.consulted))
+    }
+
     fn add_attribute(&mut self, krate: CrateId, meta: &Meta, active: &mut Vec<Meta>) -> bool {
         match meta {
             _ if is_inert(meta) => true,
@@ -146,18 +163,26 @@ impl Program {
     }
 
     pub(super) fn holds(&mut self, krate: CrateId, condition: proc_macro2::TokenStream) -> bool {
+        self.evaluate(krate, condition).unwrap_or(true)
+    }
+
+    /// `None` if it depends on an unknown option, and only adds code.
+    fn evaluate(&mut self, krate: CrateId, condition: proc_macro2::TokenStream) -> Option<bool> {
         let condition = comma_separated(condition)
             .into_iter()
             .next()
             .unwrap_or_default();
         let (key, value) = match syn::parse2::<Meta>(condition.clone()) {
             Ok(Meta::List(list)) if matches!(last_name(&list.path), "all" | "any" | "not") => {
-                let mut operands = comma_separated(list.tokens).into_iter();
-                return match last_name(&list.path) {
-                    "all" => operands.all(|operand| self.holds(krate, operand)),
-                    "any" => operands.any(|operand| self.holds(krate, operand)),
-                    _ => !operands.all(|operand| self.holds(krate, operand)),
-                };
+                let (operator, mut is_known) = (last_name(&list.path), true);
+                let decisive = operator == "any";
+                for operand in comma_separated(list.tokens) {
+                    match self.evaluate(krate, operand) {
+                        Some(value) if value == decisive => return Some(operator != "all"),
+                        value => is_known &= value.is_some(),
+                    }
+                }
+                return is_known.then_some(operator == "all");
             }
             Ok(meta @ Meta::NameValue(_)) => {
                 (last_name(meta.path()).to_owned(), string_value(&meta))
@@ -165,11 +190,13 @@ impl Program {
             _ => (condition.to_string(), None),
         };
         self.known_option(krate, &key, value.as_deref())
-            .unwrap_or_else(|| {
-                let option = value.map_or(key.clone(), |value| format!("{key} = {value:?}"));
+            .or_else(|| {
                 self.assumed.consulted += 1;
-                self.assumed.met.insert(option.clone());
-                self.assumed.set.contains(&option)
+                let option = value.map_or(key.clone(), |value| format!("{key} = {value:?}"));
+                (!self.assumed.only_adds).then(|| {
+                    self.assumed.met.insert(option.clone());
+                    self.assumed.set.contains(&option)
+                })
             })
     }
 

@@ -58,18 +58,20 @@ impl Collector<'_> {
 
     pub fn items(&mut self, module: ModuleId, owner: Option<Owner>, items: &[Item]) {
         for item in items {
-            let consulted = self.program.assumed.consulted;
-            if let Some(attrs) = self
-                .program
-                .attributes(self.program[module].krate, item.attrs())
+            let is_only_one = |ident| {
+                items
+                    .iter()
+                    .filter(|other| other.function_name() == Some(ident))
+                    .count()
+                    == 1
+            };
+            let only_adds =
+                || matches!(item, Item::Impl(..)) || item.function_name().is_some_and(is_only_one);
+            if let Some((attrs, assumed)) =
+                self.program
+                    .attributes_of_code(self.program[module].krate, item.attrs(), only_adds)
             {
-                self.item(
-                    module,
-                    owner,
-                    item,
-                    attrs,
-                    consulted != self.program.assumed.consulted,
-                );
+                self.item(module, owner, item, attrs, assumed);
             }
         }
     }

@@ -75,6 +75,14 @@ impl Item {
         }
     }
 
+    pub fn function_name(&self) -> Option<&syn::Ident> {
+        if let Item::Function(function) = self {
+            Some(&function.ident)
+        } else {
+            None
+        }
+    }
+
     fn function(
         attrs: Vec<syn::Attribute>,
         vis: syn::Visibility,

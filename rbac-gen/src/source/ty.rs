@@ -35,6 +35,8 @@ pub(crate) enum Head {
     /// Something that such a crate returned. It can only hold what the crate was given, which are
     /// its arguments.
     Derived,
+    /// Among those arguments: the code may know kube after all, and so return any resource.
+    AnyResource,
     /// A path that names nothing in the source, such as generated code.
     Missing(Name),
 }

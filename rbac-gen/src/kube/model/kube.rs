@@ -14,6 +14,7 @@ pub trait Resource {
     fn kind(dynamic: _) -> String { describe::<Self>(dynamic).kind }
     fn plural(dynamic: _) -> String { describe::<Self>(dynamic).plural }
     fn api_resource() -> ApiResource { describe::<Self>(()) }
+    fn crd() -> Definition { unknown() }
     fn url_path(dynamic: _, namespace: _) -> String { Collection { resource: describe::<Self>(dynamic), namespace } }
     fn new(name: String, spec: _) -> Self { Self { metadata: ObjectMeta { name, ..absent() }, spec } }
 
@@ -45,6 +46,9 @@ pub trait Resource {
 }
 impl<K: Resource> Resource for K {}
 pub use self::{Resource as ResourceExt, Resource as CustomResourceExt};
+
+type Definition = k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+pub fn merge_crds(_: Vec<Definition>, _: _) -> Result<Definition> { unknown() }
 
 impl ObjectMeta {
     #[also(into_response_partial)]

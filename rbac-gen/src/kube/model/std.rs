@@ -253,10 +253,11 @@ pub mod stream {
     pub fn once<T>(item: super::Future<T>) -> super::Stream<T> {}
 }
 
+#[intrinsic] fn shared<T>() -> T {}
 pub struct Mutex<T> {}
 pub use self::Mutex as RwLock;
 impl<T> Mutex<T> {
-    fn new(value: T) -> Self {}
+    fn new(value: T) -> Self { [value, crate::std::shared()] }
     #[also(read, write, try_lock, into_inner, get_mut)]
     fn lock(self) -> Result<T> {}
 }
@@ -264,7 +265,7 @@ pub mod tokio {
     pub struct Mutex<T> {}
     pub use self::Mutex as RwLock;
     impl<T> Mutex<T> {
-        fn new(value: T) -> Self {}
+        fn new(value: T) -> Self { [value, crate::std::shared()] }
         #[also(read, write, lock_owned)]
         async fn lock(self) -> T {}
     }
@@ -272,7 +273,7 @@ pub mod tokio {
 pub use self::tokio as lock;
 pub struct RefCell<T> {}
 impl<T> RefCell<T> {
-    fn new(value: T) -> Self {}
+    fn new(value: T) -> Self { [value, crate::std::shared()] }
     #[also(borrow_mut, read, write, lock, into_inner, get_mut)]
     fn borrow(self) -> T {}
 }

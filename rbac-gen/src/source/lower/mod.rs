@@ -201,7 +201,13 @@ impl Lowering<'_> {
                 syn::Stmt::Expr(expr, semi) => (expr::attributes(expr), semi.is_none()),
                 syn::Stmt::Macro(it) => (&it.attrs[..], it.semi_token.is_none()),
             };
-            let Some(attrs) = self.attributes(attrs, stmt) else {
+            let only_adds = || matches!(stmt, syn::Stmt::Expr(_, Some(_)));
+            let Some((attrs, assumed)) = self.program.attributes_of_code(
+                self.program[self.scope.module].krate,
+                attrs,
+                only_adds,
+            ) else {
+                self.body.reading.removed.push(stmt.span());
                 continue;
             };
             lowered.extend(tail.take());
@@ -211,6 +217,11 @@ impl Lowering<'_> {
                 || Some(stmt.span()),
                 |this| this.statement(stmt),
             );
+            let id = if assumed && only_adds() {
+                self.add(Expr::Either(vec![id]))
+            } else {
+                id
+            };
             if has_value {
                 tail = Some(id)
             } else {

@@ -127,7 +127,7 @@ fn cfg_is_judged_for_a_linux_release_build() {
         "feature = \"off\"",
         "debug_assertions",
         "target_arch = \"wasm32\"",
-        "all(custom, not(custom))",
+        "all(custom, windows)",
     ];
     let unknown = [
         "custom",

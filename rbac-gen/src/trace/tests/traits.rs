@@ -42,6 +42,10 @@ fn dispatch() {
                 "for s in [Box::new(A) as Box<dyn Step>, Box::new(B)] { s.run(c.clone()).await }",
                 "get pods, get jobs.batch",
             ),
+            (
+                "#[foreign::enum_dispatch] enum Any { A(A) } Any::A(A).label(c);",
+                "list nodes, watch nodes",
+            ),
             ("let _ = A; generated().run(c).await;", "get pods"),
         ],
     );

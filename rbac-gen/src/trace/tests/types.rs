@@ -86,6 +86,22 @@ fn generic_functions_are_followed_per_caller() {
             ("made(&c, async || Pod::default()).await;", "delete pods"),
             ("shared(&c, Arc::new(Pod::default())).await;", "delete pods"),
             ("converted::<Pod>(&c, foreign::x()).await;", "delete pods"),
+            (
+                "drop_it(&c, &Cache::crd()).await;",
+                "delete customresourcedefinitions.apiextensions.k8s.io",
+            ),
+            (
+                "drop_it(&c, &foreign::retry(|| Pod::default())).await;",
+                "delete pods",
+            ),
+            (
+                "drop_it(&c, &Cache::derived_by_a_macro()).await;",
+                "unresolved-request",
+            ),
+            (
+                "drop_it(&c, &foreign::retry(|| StatefulSet::default()).spec.unwrap().volume_claim_templates[0]).await;",
+                "unresolved-request",
+            ),
             ("drop_it(&c, &hidden()).await;", "delete services"),
             (
                 "drop_it(&c, &Cache::new(\"n\", foreign::x())).await;",

@@ -52,6 +52,14 @@ fn patch_variants() {
                 applied,
             ),
             (
+                "let p = std::cell::RefCell::new(Patch::Merge(x)); p.replace(Patch::Apply(x)); send::<Pod>(&c, p.take()).await;",
+                applied,
+            ),
+            (
+                "let mut p = Patch::Apply(x); #[cfg(custom)] { p = Patch::Merge(x); }; send::<Pod>(&c, p).await;",
+                applied,
+            ),
+            (
                 "let mut all = Vec::new(); all.push(Patch::Merge(x)); for p in all { send::<Pod>(&c, p).await; }",
                 merged,
             ),

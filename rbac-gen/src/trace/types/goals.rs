@@ -262,7 +262,16 @@ impl Inference<'_> {
             }
         }
         match of.head() {
-            Some(Head::Builtin(_)) => Some(Ty::plain()),
+            // The fields of built-in kinds are not known, and some hold other kinds.
+            Some(Head::Builtin(_)) => Some(Ty::of(Head::Derived, [Ty::of(Head::AnyResource, [])])),
+            Some(Head::Derived)
+                if of
+                    .args()
+                    .iter()
+                    .any(|hint| matches!(hint.head(), Some(Head::Builtin(_)))) =>
+            {
+                Some(self.derived(&[of.clone(), Ty::of(Head::AnyResource, [])]))
+            }
             Some(Head::Adt(adt)) if !self.types.is_read(adt) => Some(Ty::plain()),
             // `State(context)`, `Json(body)` and the like.
             Some(Head::Foreign(_)) if name == "0" && of.args().len() == 1 => Some(of.arg(0)),

@@ -1,7 +1,9 @@
 //! Finds the function that `receiver.name(..)` or `Type::name` means.
 
 use super::{Callee, goals::Goal, unify::Inference};
-use crate::source::{Author, Bound, ExprId, FunctionId, Head, Name, Owner, Role, Ty, Use};
+use crate::source::{
+    Author, Bound, ExprId, FunctionId, Head, Name, Owner, Role, Ty, Use, may_know_kube,
+};
 
 pub(super) struct Lookup {
     pub expr: ExprId,
@@ -242,7 +244,13 @@ impl Inference<'_> {
                 _ => lookup.args.is_some() && self.body.uses[lookup.expr] == Use::Awaited,
             };
         let program = &self.types.program;
-        functions.retain(|id| in_doubt && program.author(program[*id].module) != Author::Model);
+        // A macro on the user's type may implement any trait for it.
+        let may_be_derived = |id: &FunctionId| {
+            of.adt().is_some_and(|adt| self.types.is_read(adt)) && self.is_trait_function(*id)
+        };
+        functions.retain(|id| {
+            (in_doubt || may_be_derived(id)) && program.author(program[*id].module) != Author::Model
+        });
         let is_guessed = !functions.is_empty();
         self.callees.insert(
             lookup.expr,
@@ -273,7 +281,13 @@ impl Inference<'_> {
             .as_ref()
             .filter(|args| args.len() == 1)
             .and_then(|_| self.declared_field(of, None, lookup.name.trim_start_matches("get_")));
-        let context = [std::slice::from_ref(of), &lookup.types].concat();
+        let mut context = [std::slice::from_ref(of), &lookup.types].concat();
+        let knows_kube = |ty: &Ty| match ty.head() {
+            Some(Head::Adt(adt)) => self.types.is_read(adt) || self.types.is_kube_handle(adt),
+            Some(Head::Foreign(path)) => may_know_kube(path),
+            head => matches!(head, Some(Head::Builtin(_) | Head::Missing(_))),
+        };
+        context.extend(knows_kube(of).then(|| Ty::of(Head::AnyResource, [])));
         let result = match (getter, &lookup.args) {
             (Some((_, field)), _) => field,
             _ if *of == Ty::Unknown

@@ -76,10 +76,14 @@ impl Types {
                     .iter()
                     .filter(|hint| self.may_be_resource(hint))
                     .collect();
-                return match resources[..] {
-                    [only] => Err(only.clone()),
-                    _ => unknown("its type comes out of code that is not read".to_owned()),
-                };
+                return Err(if let [only] = resources[..] {
+                    only.clone()
+                } else {
+                    Ty::of(Head::AnyResource, [])
+                });
+            }
+            Some(Head::AnyResource) => {
+                return unknown("its type comes out of code that is not read".to_owned());
             }
             Some(Head::Missing(path)) => {
                 return unknown(format!(
@@ -177,9 +181,14 @@ impl Types {
 
     pub fn may_be_resource(&mut self, ty: &Ty) -> bool {
         match ty.head() {
-            None | Some(Head::Builtin(_) | Head::Derived | Head::Missing(_) | Head::Assoc(..)) => {
-                true
-            }
+            None
+            | Some(
+                Head::Builtin(_)
+                | Head::Derived
+                | Head::Missing(_)
+                | Head::Assoc(..)
+                | Head::AnyResource,
+            ) => true,
             Some(Head::Adt(adt))
                 if matches!(
                     self.program[adt].role,

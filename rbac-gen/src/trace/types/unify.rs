@@ -279,7 +279,7 @@ impl<'a> Inference<'a> {
                 program.author(program[*adt].module) != Author::Model
                     || self.types.is_kube_handle(*adt)
             }
-            Ty::Of(Head::Builtin(_) | Head::Dyn(_) | Head::Assoc(..), _)
+            Ty::Of(Head::Builtin(_) | Head::Dyn(_) | Head::Assoc(..) | Head::AnyResource, _)
             | Ty::Param(_)
             | Ty::Unknown => true,
             _ => false,

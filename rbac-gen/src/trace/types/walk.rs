@@ -6,7 +6,9 @@ use super::{
     lookup::Lookup,
     unify::Inference,
 };
-use crate::source::{Expr, ExprId, Head, MacroSource, Name, Pat, Path, Shape, Ty, position_name};
+use crate::source::{
+    Expr, ExprId, Head, MacroSource, Name, Pat, Path, Shape, Ty, may_know_kube, position_name,
+};
 
 impl Inference<'_> {
     pub fn run(mut self) -> Typed {
@@ -315,9 +317,10 @@ impl Inference<'_> {
                     Ty::of(Head::Fn, parts)
                 }
             }
-            Path::Foreign(_, types) => {
+            Path::Foreign(path, types) => {
                 self.callees.insert(expr, Callee::Foreign);
-                let types = self.written(types);
+                let mut types = self.written(types);
+                types.extend(may_know_kube(path).then(|| Ty::of(Head::AnyResource, [])));
                 self.derived(&types)
             }
             Path::Missing(_) => {

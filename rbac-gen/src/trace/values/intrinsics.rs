@@ -27,6 +27,7 @@ impl Interpreter<'_> {
                     })
                 })
                 .collect(),
+            ("shared", _) => Atom::Shared.into(),
             ("absent", _) => Atom::Absent.into(),
             ("never", _) => Value::default(),
             ("own_namespace", _) => Atom::OwnNamespace.into(),

@@ -111,6 +111,8 @@ impl Interpreter<'_> {
             ("enumerate", _) => value
                 .present()
                 .flat_map(|atom| Value::tuple([Value::unknown(), atom.clone().into()])),
+            // snafu's way of writing `Err`.
+            ("fail", _) if rest.is_empty() => Value::default(),
             ("then_some", _) => key.join(Atom::Absent),
             ("zip", _) => Value::tuple([value.present(), key.present()]),
             ("to_lowercase" | "to_ascii_lowercase", _) => value.map_texts(str::to_lowercase),
