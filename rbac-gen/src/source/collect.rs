@@ -12,7 +12,6 @@ use syn::Meta;
 
 /// Attributes known not to run the function that they sit on.
 const PASSIVE: &[&str] = &[
-    "rbac",
     "main",
     "instrument",
     "async_trait",
@@ -103,6 +102,7 @@ impl Collector<'_> {
                 let id = Impl {
                     module,
                     functions: Vec::new(),
+                    types: Vec::new(),
                     syntax: syntax.clone(),
                     attrs,
                 }
@@ -134,6 +134,9 @@ impl Collector<'_> {
                     attrs,
                 }
                 .add_to(self.program);
+                if let Some(Owner::Impl(owner)) = owner {
+                    self.program[owner].types.push((name(&syntax.ident), id));
+                }
                 match owner {
                     Some(_) => self
                         .program
@@ -274,9 +277,9 @@ impl Collector<'_> {
     ) {
         let name = name(&syntax.ident);
         let is_root = self.program.author(module) == Author::User
-            && !attrs
-                .iter()
-                .all(|meta| PASSIVE.contains(&last_name(meta.path())));
+            && !attrs.iter().all(|meta| {
+                PASSIVE.contains(&last_name(meta.path())) || self.program.is_marker(module, meta)
+            });
         let aliases: Vec<_> = named(&attrs, "also")
             .flat_map(nested)
             .map(|alias| last_name(alias.path()))

@@ -30,6 +30,6 @@ impl Program {
                 && self[*id].syntax.body.is_some()
                 && format!("::{}::{}", self[module].path, self.label(*id)).ends_with(&suffix)
         };
-        self.functions().filter(matches).collect()
+        self.functions_from(0).filter(matches).collect()
     }
 }

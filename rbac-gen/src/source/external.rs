@@ -118,10 +118,7 @@ impl Program {
         let root = self.add_crate(self.model_crate(), "model".to_owned(), None);
         for (name, text) in kube::MODELS {
             let module = self.add_module(root, Some(name));
-            match self
-                .sources
-                .parse_embedded(&format!("<{name} model>"), text)
-            {
+            match self.sources.parse_model(name, text) {
                 Ok(parsed) => Collector::run(self, |collector| {
                     collector.define(
                         root,
@@ -166,6 +163,7 @@ impl Program {
             cluster_scope: adt("openapi", "ClusterResourceScope"),
             resource: trait_("kube", "Resource"),
             openapi_resource: trait_("openapi", "Resource"),
+            default: trait_("std", "Default"),
             from: trait_("std", "From"),
             try_from: trait_("std", "TryFrom"),
             deref: trait_("std", "Deref"),

@@ -47,6 +47,9 @@ impl Sources {
     /// Parses a crate's files ahead of need, to use the time that cargo takes.
     pub fn preload(&mut self, root: &Path) {
         modules::preload(self, root);
+        for (name, text) in crate::kube::MODELS {
+            drop(self.parse_model(name, text));
+        }
     }
 
     /// Every file that was read.
@@ -99,16 +102,16 @@ impl Sources {
         self.parse_once(path, || self.read(path))
     }
 
-    /// Parses text that is part of this program.
-    pub(super) fn parse_embedded(&self, name: &str, text: &str) -> Result<Rc<Parsed>, Diagnostic> {
+    pub(super) fn parse_model(&self, name: &str, text: &str) -> Result<Rc<Parsed>, Diagnostic> {
+        let name = format!("<{name} model>");
         let file = || {
             Ok(Arc::new(File {
-                path: name.into(),
-                name: name.to_owned(),
+                path: name.clone().into(),
+                name: name.clone(),
                 text: text.to_owned(),
             }))
         };
-        self.parse_once(Path::new(name), file)
+        self.parse_once(Path::new(&name), file)
     }
 
     fn parse_once(

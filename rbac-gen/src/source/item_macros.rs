@@ -68,7 +68,7 @@ impl Collector<'_> {
         rules: Option<Rc<MacroRules>>,
     ) {
         let (declared, is_transparent) = (
-            self.program.functions().len(),
+            self.program.functions_from(0).len(),
             rules.is_some() || is_transparent(last_name(&mac.path)),
         );
         let tokens = match (rules, last_name(&mac.path)) {

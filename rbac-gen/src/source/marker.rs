@@ -34,7 +34,10 @@ impl Program {
         scope: &mut Scope,
     ) -> Vec<Rc<Marker>> {
         let mut markers = Vec::new();
-        for meta in named(attrs, "rbac") {
+        for meta in attrs {
+            if !self.is_marker(scope.module, meta) {
+                continue;
+            }
             let Some(list) = meta
                 .require_list()
                 .ok()
@@ -65,6 +68,17 @@ impl Program {
             }
         }
         markers
+    }
+
+    /// Whether an attribute is `rbac`, under whatever name it was imported.
+    pub(super) fn is_marker(&self, module: ModuleId, meta: &syn::Meta) -> bool {
+        let name = super::name::last_name(meta.path());
+        let scopes = std::iter::successors(Some(module), |inner| self[*inner].parent);
+        name == "rbac"
+            || scopes
+                .filter_map(|scope| self[scope].imports.get(name))
+                .flatten()
+                .any(|import| import.path.last() == Some(&"rbac"))
     }
 
     fn lower_marker(

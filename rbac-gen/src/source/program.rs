@@ -124,6 +124,16 @@ pub(crate) enum Owner {
     Trait(TraitId),
 }
 
+impl Owner {
+    pub fn as_impl(self) -> Option<ImplId> {
+        if let Owner::Impl(id) = self {
+            Some(id)
+        } else {
+            None
+        }
+    }
+}
+
 pub(crate) struct Function {
     pub name: Name,
     pub module: ModuleId,
@@ -211,6 +221,7 @@ pub(crate) struct Trait {
 pub(crate) struct Impl {
     pub module: ModuleId,
     pub functions: Vec<FunctionId>,
+    pub(super) types: Vec<(Name, AliasId)>,
     pub(super) syntax: Rc<syn::ItemImpl>,
     pub(super) attrs: Vec<syn::Meta>,
 }
@@ -235,6 +246,7 @@ pub(crate) struct Known {
     pub cluster_scope: AdtId,
     pub resource: TraitId,
     pub openapi_resource: TraitId,
+    pub default: TraitId,
     pub from: TraitId,
     pub try_from: TraitId,
     pub deref: TraitId,
@@ -286,14 +298,17 @@ impl Program {
         }
     }
 
-    pub fn functions(&self) -> impl ExactSizeIterator<Item = FunctionId> + use<> {
-        (0..self.items.functions.len()).map(FunctionId)
+    pub fn functions_from(
+        &self,
+        first: usize,
+    ) -> impl ExactSizeIterator<Item = FunctionId> + use<> {
+        (first..self.items.functions.len()).map(FunctionId)
     }
 
     /// An unknown macro may run any function that is declared inside it.
     pub(super) fn make_roots_from(&mut self, first: usize) {
-        let declared: Vec<_> = (first..self.items.functions.len())
-            .map(FunctionId)
+        let declared: Vec<_> = self
+            .functions_from(first)
             .filter(|id| self.author(self[*id].module) == Author::User)
             .collect();
         self.roots.extend(declared);
@@ -311,10 +326,6 @@ impl Program {
         (0..self.items.traits.len()).map(TraitId)
     }
 
-    pub fn impls(&self) -> impl ExactSizeIterator<Item = ImplId> + use<> {
-        (0..self.items.impls.len()).map(ImplId)
-    }
-
     pub fn function_in(&self, id: ImplId, name: Name) -> Option<FunctionId> {
         self[id]
             .functions
@@ -323,8 +334,16 @@ impl Program {
             .find(|function| self[*function].name == name)
     }
 
-    pub fn members(&self, name: Name) -> Vec<FunctionId> {
-        self.members.get(name).cloned().unwrap_or_default()
+    pub fn impls_from(&self, first: usize) -> impl ExactSizeIterator<Item = ImplId> + use<> {
+        (first..self.items.impls.len()).map(ImplId)
+    }
+
+    pub fn type_in(&self, id: ImplId, name: Name) -> Option<AliasId> {
+        self[id]
+            .types
+            .iter()
+            .find(|(key, _)| *key == name)
+            .map(|(_, alias)| *alias)
     }
 
     /// Where a span lies. One that no file holds is put at the start of the binary.

@@ -219,14 +219,10 @@ impl Program {
 
     /// `Self::Name`, where the impl at hand defines it.
     fn own_associated_type(&self, names: &[Name], scope: &Scope) -> Option<AliasId> {
-        let (["Self", name, ..], within) = (names, Owner::Impl(scope.within?)) else {
+        let ["Self", name, ..] = names else {
             return None;
         };
-        self.associated_types
-            .get(name)?
-            .iter()
-            .copied()
-            .find(|alias| self[*alias].owner == Some(within))
+        self.type_in(scope.within?, name)
     }
 
     fn trait_declaring(&self, ty: &Ty, name: Name, scope: &Scope) -> Option<TraitId> {

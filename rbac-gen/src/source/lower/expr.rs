@@ -79,6 +79,16 @@ fn label(label: Option<&syn::Lifetime>) -> Name {
 
 impl Lowering<'_> {
     pub(super) fn expr(&mut self, expr: &syn::Expr) -> ExprId {
+        match attributes(expr) {
+            [] => self.bare(expr),
+            attrs => self
+                .attributed(attrs, expr, expr)
+                .unwrap_or_else(|| self.nothing()),
+        }
+    }
+
+    /// An expression whose own attributes have been dealt with.
+    pub(super) fn bare(&mut self, expr: &syn::Expr) -> ExprId {
         let lowered = match expr {
             syn::Expr::Paren(syn::ExprParen { expr, .. })
             | syn::Expr::Group(syn::ExprGroup { expr, .. }) => return self.expr(expr),
@@ -226,7 +236,7 @@ impl Lowering<'_> {
                     &attrs,
                     Position::Statement,
                     || Some(arm.span()),
-                    |this| this.optional(Some(&arm.body)),
+                    |this| this.expr(&arm.body),
                 ),
             )
         }))
@@ -239,11 +249,9 @@ impl Lowering<'_> {
         self.add(Expr::Block(vec![condition], Some(block)))
     }
 
-    pub(super) fn optional(&mut self, expr: Option<&syn::Expr>) -> ExprId {
+    fn optional(&mut self, expr: Option<&syn::Expr>) -> ExprId {
         match expr {
-            Some(expr) => self
-                .attributed(attributes(expr), expr, expr)
-                .unwrap_or_else(|| self.nothing()),
+            Some(expr) => self.expr(expr),
             None => self.nothing(),
         }
     }
@@ -270,7 +278,7 @@ impl Lowering<'_> {
             &attrs,
             Position::Statement,
             || Some(code.span()),
-            |this| this.expr(expr),
+            |this| this.bare(expr),
         ))
     }
 
@@ -320,7 +328,11 @@ impl Lowering<'_> {
         let field = |field: &syn::FieldValue| {
             Some((
                 member_name(&field.member),
-                self.attributed(&field.attrs, field, &field.expr)?,
+                self.attributed(
+                    &[&field.attrs, attributes(&field.expr)].concat(),
+                    field,
+                    &field.expr,
+                )?,
             ))
         };
         let fields = record.fields.iter().filter_map(field).collect();

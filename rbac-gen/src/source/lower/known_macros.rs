@@ -244,7 +244,7 @@ impl Lowering<'_> {
                 let result = this.add(Expr::Await(future));
                 steps.push(this.binding(pat, Some(result)));
             }
-            let body = this.optional(Some(&arm.body));
+            let body = this.expr(&arm.body);
             this.add(Expr::Block(steps, Some(body)))
         })
     }

@@ -115,7 +115,7 @@ impl Lowering<'_> {
             return self.exprs(args.iter().map(|arg| without_key(arg).1));
         }
         if let Ok(stmts) = syn::Block::parse_within.parse2(tokens.clone()) {
-            let (declared, block) = (self.program.functions().len(), self.block(&stmts));
+            let (declared, block) = (self.program.functions_from(0).len(), self.block(&stmts));
             self.program.make_roots_from(declared);
             return vec![self.add(Expr::Async(block))];
         }

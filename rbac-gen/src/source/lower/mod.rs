@@ -234,10 +234,7 @@ impl Lowering<'_> {
     fn statement(&mut self, stmt: &syn::Stmt) -> ExprId {
         match stmt {
             syn::Stmt::Local(local) => {
-                let value = local
-                    .init
-                    .as_ref()
-                    .map(|init| self.optional(Some(&init.expr)));
+                let value = local.init.as_ref().map(|init| self.expr(&init.expr));
                 let otherwise = local.init.as_ref().and_then(|init| init.diverge.as_ref());
                 let otherwise = otherwise
                     .map(|(_, block)| self.expr(block))
@@ -247,7 +244,7 @@ impl Lowering<'_> {
                     self.add(Expr::Block(vec![otherwise], Some(binding)))
                 })
             }
-            syn::Stmt::Expr(expr, _) => self.expr(expr),
+            syn::Stmt::Expr(expr, _) => self.bare(expr),
             syn::Stmt::Macro(it) => self.invocation(&it.mac),
             syn::Stmt::Item(_) => self.nothing(),
         }
@@ -286,7 +283,7 @@ impl Lowering<'_> {
                 .iter()
                 .map(|input| this.pattern(input))
                 .collect();
-            (params, this.optional(Some(&closure.body)))
+            (params, this.expr(&closure.body))
         });
         let is_async = closure.asyncness.is_some();
         if is_async {

@@ -29,7 +29,7 @@ pub(super) fn check(
     }
     let program = &types.program;
     let users: Vec<_> = program
-        .functions()
+        .functions_from(0)
         .filter(|id| program.author(program[*id].module) == Author::User)
         .collect();
     let names: Set<_> = users.iter().map(|id| program[*id].name).collect();
@@ -98,7 +98,7 @@ pub(super) fn all_markers(types: &mut Types) -> Vec<Location> {
     let mut markers = Vec::new();
     let mut next = 0;
     // Lowering a body adds the functions inside it.
-    while let Some(function) = program.functions().nth(next) {
+    while let Some(function) = program.functions_from(next).next() {
         next += 1;
         if program.author(program[function].module) == Author::User {
             let body = program.body(function);

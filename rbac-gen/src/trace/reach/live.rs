@@ -41,7 +41,7 @@ impl Reached {
             by_head.entry(ty.head()).or_default().push(index);
             by_head.entry(None).or_default().push(index);
         }
-        for id in types.program.impls() {
+        for id in types.program.impls_from(0) {
             let header = types.program.header(Owner::Impl(id));
             let is_read =
                 |id: TraitId| types.program.author(types.program[id].module) != Author::Model;

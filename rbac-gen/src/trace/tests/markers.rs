@@ -36,6 +36,15 @@ fn a_marker_counts_when_its_code_does() {
                 "tokio::select! { _ = x() => { #[cfg_attr(unix, rbac_derive::rbac(Pod, get))] x(); } }",
                 "get pods",
             ),
+            (
+                "tokio::join!(#[rbac(Pod, get)] async {}); tokio::select! { _ = #[rbac(Job, get)] async {} => {} }",
+                "get pods, get jobs.batch",
+            ),
+            ("Foreign { a: #[rbac(Pod, get)] 1 };", "get pods"),
+            (
+                "use rbac_derive::rbac as permit; #[permit(Pod, get)] fn live() {} #[permit(Job, get)] fn dead() {} live();",
+                "get pods",
+            ),
             ("#[rbac(String, get)] x();", "bad-marker"),
         ],
     );

@@ -1,7 +1,7 @@
 //! Matches types against impls.
 
 use super::Types;
-use crate::source::{AdtId, Author, Bound, FunctionId, Head, ImplId, Name, Owner, TraitId, Ty};
+use crate::source::{AdtId, Author, Bound, Head, ImplId, Name, Owner, TraitId, Ty};
 
 const MAX_DEPTH: usize = 32;
 
@@ -60,29 +60,9 @@ impl Types {
             )
     }
 
-    pub fn trait_function(&self, id: TraitId, name: Name) -> Option<FunctionId> {
-        self.program
-            .members
-            .get(name)?
-            .iter()
-            .copied()
-            .find(|function| self.program[*function].owner == Some(Owner::Trait(id)))
-    }
-
-    pub fn impls_of(&mut self, id: TraitId) -> Vec<ImplId> {
-        // Reading a header may load another crate, and so add impls.
-        while let Some(next) = self.program.impls().nth(self.indexed) {
-            self.indexed += 1;
-            if let Some(implemented) = self.program.header(Owner::Impl(next)).trait_id {
-                self.impls.entry(implemented).or_default().push(next);
-            }
-        }
-        self.impls.get(&id).cloned().unwrap_or_default()
-    }
-
     /// The impls of a trait that may apply, each with its generic arguments.
     pub fn select(&mut self, id: TraitId, ty: &Ty, trait_args: &[Ty]) -> Vec<(ImplId, Vec<Ty>)> {
-        let all = self.impls_of(id).into_iter();
+        let all = self.impls_of(id, ty).into_iter();
         let mut found: Vec<_> = all
             .filter_map(|it| Some((it, self.match_impl(it, ty, trait_args)?)))
             .collect();
@@ -110,6 +90,9 @@ impl Types {
 
     pub fn match_impl(&mut self, id: ImplId, ty: &Ty, trait_args: &[Ty]) -> Option<Vec<Ty>> {
         let header = self.program.header(Owner::Impl(id));
+        if matches!((header.self_ty.adt(), ty.adt()), (Some(a), Some(b)) if a != b) {
+            return None;
+        }
         let mut args = vec![Ty::Infer; header.generics];
         let pairs = || {
             [(&header.self_ty, ty)]
@@ -177,7 +160,7 @@ impl Types {
                 let found = self.select(id, ty, &wanted);
                 self.checking.pop();
                 // A trait that nothing in sight implements is implemented by a derive.
-                !found.is_empty() || self.impls_of(id).is_empty()
+                !found.is_empty() || self.impls_of(id, &Ty::Unknown).is_empty()
             };
         has_trait
             && bindings.iter().all(|(name, pattern)| {
@@ -237,7 +220,7 @@ impl Types {
             return Some(Ty::Unknown);
         }
         // More impls may have been loaded since an answer was remembered.
-        let key = (ty.clone(), name, owner, self.program.impls().len());
+        let key = (ty.clone(), name, owner, self.program.impls_from(0).len());
         if let Some(known) = self.associated.get(&key) {
             return known.clone();
         }
@@ -250,17 +233,19 @@ impl Types {
     fn look_up_associated(&mut self, ty: &Ty, name: Name, owner: Option<TraitId>) -> Option<Ty> {
         self.normalising += 1;
         let mut found = Vec::new();
-        for alias in self
-            .program
-            .associated_types
-            .get(name)
-            .cloned()
-            .unwrap_or_default()
-        {
-            if let Some(Owner::Impl(id)) = self.program[alias].owner
-                && owner.is_none_or(|owner| {
-                    self.program.header(Owner::Impl(id)).trait_id == Some(owner)
-                })
+        let impls = match owner {
+            Some(owner) => self.impls_of(owner, ty),
+            None => self
+                .program
+                .associated_types
+                .get(name)
+                .into_iter()
+                .flatten()
+                .filter_map(|alias| self.program[*alias].owner?.as_impl())
+                .collect(),
+        };
+        for id in impls {
+            if let Some(alias) = self.program.type_in(id, name)
                 && let Some(args) = self.match_impl(id, ty, &[])
             {
                 let written = self.program.alias_type(alias);

@@ -38,8 +38,7 @@ struct Candidate {
 impl Inference<'_> {
     pub fn member(&mut self, lookup: Lookup) {
         let mut of = self.shallow(&lookup.of);
-        let functions = self.callable(&lookup);
-        let mut found = self.probe(&of, &functions, &lookup);
+        let mut found = self.probe(&of, &lookup);
         // `Arc::default()` builds what the pointer holds.
         if found.is_empty()
             && of
@@ -50,6 +49,7 @@ impl Inference<'_> {
             return self.require(Goal::Member(Lookup { of, ..lookup }));
         }
         if found.is_empty() {
+            let functions = self.callable(&lookup, &Ty::of(Head::Tuple, []));
             found.extend(
                 functions
                     .iter()
@@ -62,7 +62,7 @@ impl Inference<'_> {
             );
         }
         if found.is_empty() {
-            return self.not_found(&of, functions, lookup);
+            return self.not_found(&of, lookup);
         }
         for (index, Candidate { function, on, .. }) in found.into_iter().enumerate() {
             let generics = self.owner_arguments(function, &on);
@@ -88,9 +88,9 @@ impl Inference<'_> {
     }
 
     /// The functions with the right name and number of parameters.
-    fn callable(&mut self, lookup: &Lookup) -> Vec<FunctionId> {
+    fn callable(&mut self, lookup: &Lookup, on: &Ty) -> Vec<FunctionId> {
+        let mut functions = self.types.functions_of(lookup.name, on);
         let program = &mut self.types.program;
-        let mut functions = program.members(lookup.name);
         if let Some(args) = &lookup.args {
             functions.retain(|id| {
                 let (signature, function) = (program.signature(*id), &program[*id]);
@@ -105,8 +105,8 @@ impl Inference<'_> {
         functions
     }
 
-    fn probe(&mut self, of: &Ty, functions: &[FunctionId], lookup: &Lookup) -> Vec<Candidate> {
-        if functions.is_empty() {
+    fn probe(&mut self, of: &Ty, lookup: &Lookup) -> Vec<Candidate> {
+        if !self.types.program.members.contains_key(lookup.name) {
             return Vec::new();
         }
         let mut steps = if lookup.args.is_some() {
@@ -121,7 +121,13 @@ impl Inference<'_> {
         for step in steps.into_iter().filter(|step| *step != Ty::Unknown) {
             let is_guess = is_derived || step != *of && matches!(of.head(), Some(Head::Foreign(_)));
             let mut found = Vec::new();
-            for &function in functions {
+            // Only a trait's functions apply to what foreign code returned.
+            let on = if step.head() == Some(Head::Derived) {
+                Ty::of(Head::Tuple, [])
+            } else {
+                step.clone()
+            };
+            for function in self.callable(lookup, &on) {
                 let is_async = self.types.program.signature(function).is_async;
                 if !(is_async
                     && self.body.uses[lookup.expr] == Use::NotFuture
@@ -166,16 +172,6 @@ impl Inference<'_> {
             .then_some(Rank::ModelledTrait),
             Owner::Trait(id) => {
                 (!self.types.select(id, &on, &[]).is_empty()).then_some(Rank::Trait)
-            }
-            // The trait's own function stands for it, if the trait declares one.
-            Owner::Impl(_)
-                if header.trait_id.is_some_and(|id| {
-                    self.types
-                        .trait_function(id, self.types.program[function].name)
-                        .is_some()
-                }) =>
-            {
-                None
             }
             Owner::Impl(_)
                 if on.head() == Some(Head::Derived)
@@ -235,7 +231,7 @@ impl Inference<'_> {
         }
     }
 
-    fn not_found(&mut self, of: &Ty, mut functions: Vec<FunctionId>, lookup: Lookup) {
+    fn not_found(&mut self, of: &Ty, lookup: Lookup) {
         let is_unknown = self.steps(of).contains(&Ty::Unknown);
         let in_doubt = is_unknown
             || match of.head() {
@@ -243,6 +239,7 @@ impl Inference<'_> {
                 Some(Head::Dyn(_)) => true,
                 _ => lookup.args.is_some() && self.body.uses[lookup.expr] == Use::Awaited,
             };
+        let mut functions = self.callable(&lookup, if in_doubt { &Ty::Unknown } else { of });
         let program = &self.types.program;
         // A macro on the user's type may implement any trait for it.
         let may_be_derived = |id: &FunctionId| {

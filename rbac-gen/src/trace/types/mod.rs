@@ -5,6 +5,7 @@
 
 mod goals;
 mod impls;
+mod index;
 mod lookup;
 mod resource;
 mod unify;
@@ -12,7 +13,7 @@ mod walk;
 
 use crate::{
     location::Location,
-    source::{AdtId, ExprId, FunctionId, ImplId, Map, Name, Program, Set, TraitId, Ty},
+    source::{AdtId, ExprId, FunctionId, Map, Name, Program, Set, TraitId, Ty},
     trace::Kind,
 };
 pub(super) use resource::{Described, Fixed};
@@ -25,9 +26,7 @@ pub(super) struct Types {
     declared: Vec<(String, Kind, Location)>,
     typed: Map<FunctionId, Rc<Typed>>,
     inferring: Set<FunctionId>,
-    /// Each trait's impls, among the first `indexed` of the program.
-    impls: Map<TraitId, Vec<ImplId>>,
-    indexed: usize,
+    index: index::Index,
     /// The bounds being checked, so that a cycle fails.
     checking: Vec<(TraitId, Ty)>,
     associated: Map<(Ty, Name, Option<TraitId>, usize), Option<Ty>>,
@@ -57,14 +56,13 @@ pub(super) enum Callee {
 
 impl Types {
     pub fn new(program: Program, declared: Vec<(String, Kind, Location)>) -> Self {
-        let (typed, inferring, impls, checking, associated) = Default::default();
+        let (typed, inferring, index, checking, associated) = Default::default();
         Self {
             program,
             declared,
             typed,
             inferring,
-            impls,
-            indexed: 0,
+            index,
             checking,
             associated,
             normalising: 0,

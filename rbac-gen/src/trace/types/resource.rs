@@ -143,8 +143,8 @@ impl Types {
     fn written_impl(&mut self, ty: &Ty) -> Option<(ImplId, Vec<Ty>)> {
         let known = self.program.known;
         let mut impls = [
-            self.impls_of(known.resource),
-            self.impls_of(known.openapi_resource),
+            self.impls_of(known.resource, ty),
+            self.impls_of(known.openapi_resource, ty),
         ]
         .concat();
         impls.retain(|id| self.program.header(Owner::Impl(*id)).self_ty.adt() == ty.adt());

@@ -5,7 +5,7 @@ use super::{
     value::{Atom, Record, Value},
 };
 use crate::{
-    source::{ImplId, Name, Role, Ty, intern},
+    source::{ImplId, Map, Name, Role, Ty, intern},
     trace::{
         Kind,
         types::{Described, Fixed},
@@ -35,6 +35,17 @@ pub(super) fn api_version(group: &str, version: &str) -> String {
     } else {
         format!("{group}/{version}")
     }
+}
+
+/// The kinds that the program defines or uses.
+#[derive(Default)]
+pub(super) struct Catalog {
+    by_kind: Map<String, Vec<Fixed>>,
+    /// Each group's plurals, with their scopes.
+    by_group: Map<String, Map<String, Option<bool>>>,
+    /// The `ApiResource`s and names of types with a fixed kind, which are asked for again and again.
+    values: Map<Ty, Value>,
+    names: Map<Ty, Name>,
 }
 
 impl Fixed {
@@ -101,7 +112,16 @@ impl Interpreter<'_> {
                     self.found
                         .types
                         .extend(self.types.path_of(&ty).map(|path| (path, fixed.kind())));
-                    self.catalog.push(fixed);
+                    self.catalog
+                        .by_group
+                        .entry(fixed.group.clone())
+                        .or_default()
+                        .insert(fixed.plural.clone(), fixed.namespaced);
+                    self.catalog
+                        .by_kind
+                        .entry(fixed.kind.clone())
+                        .or_default()
+                        .push(fixed);
                 }
             }
         }
@@ -109,8 +129,16 @@ impl Interpreter<'_> {
 
     /// The `ApiResource` of a type, as a value.
     pub(super) fn api_resource(&mut self, ty: &Ty, dynamic: &Value) -> Value {
+        if let Some(value) = self.catalog.values.get(ty) {
+            return value.clone();
+        }
         match self.types.describe(ty) {
-            Described::Fixed(fixed) => fixed.value(),
+            Described::Fixed(fixed) => self
+                .catalog
+                .values
+                .entry(ty.clone())
+                .or_insert(fixed.value())
+                .clone(),
             Described::Dynamic => dynamic.clone().or_unknown(),
             Described::Written {
                 by,
@@ -211,8 +239,7 @@ impl Interpreter<'_> {
                 for group in groups.known.iter().filter(|group| {
                     !is_certain
                         || has_it(group)
-                        || !is_builtin_group(group)
-                            && self.catalog.iter().all(|it| it.group != **group)
+                        || !is_builtin_group(group) && !self.catalog.by_group.contains_key(*group)
                 }) {
                     let kind = self.known_resource(&Resource::new(group, plural));
                     all.insert(Ok(Kind {
@@ -228,10 +255,11 @@ impl Interpreter<'_> {
     /// A resource with its scope, if a table or the program gives it.
     pub(super) fn known_resource(&self, resource: &Resource) -> Kind {
         let own = || {
-            self.catalog
-                .iter()
-                .find(|it| it.group == resource.group && it.plural == resource.plural)?
-                .namespaced
+            *self
+                .catalog
+                .by_group
+                .get(&resource.group)?
+                .get(&resource.plural)?
         };
         let namespaced = kinds::by_plural(&resource.group, &resource.plural)
             .map(|builtin| builtin.namespaced)
@@ -244,17 +272,20 @@ impl Interpreter<'_> {
 
     /// The resource of a kind. Without a group, only if no other group has such a kind.
     pub(super) fn known_kind(&self, group: Option<&str>, kind: &str) -> Option<Fixed> {
+        let in_group = |it: &Fixed| group.is_none_or(|group| it.group == group);
         let builtins = kinds::BUILTINS
             .iter()
             .filter(|builtin| builtin.kind == kind)
             .map(Fixed::from);
         let mut matching = self
             .catalog
-            .iter()
-            .filter(|it| it.kind == kind)
+            .by_kind
+            .get(kind)
+            .into_iter()
+            .flatten()
+            .filter(|it| in_group(it))
             .cloned()
-            .chain(builtins)
-            .filter(|it| group.is_none_or(|group| it.group == group));
+            .chain(builtins.filter(in_group));
         let first = matching.next()?;
         matching
             .all(|other| other.group == first.group)
@@ -275,10 +306,17 @@ impl Interpreter<'_> {
 
     /// A type's resource as one name, which is empty if it is not fixed.
     pub(super) fn resource_name(&mut self, ty: &Ty) -> Name {
-        self.kinds(ty, &Value::unknown())
+        if let Some(name) = self.catalog.names.get(ty) {
+            return name;
+        }
+        let kind = self
+            .kinds(ty, &Value::unknown())
             .pop_first()
-            .and_then(Result::ok)
-            .map_or("", |kind| intern(&kind.resource.to_string()))
+            .and_then(Result::ok);
+        self.catalog
+            .names
+            .entry(ty.clone())
+            .or_insert(kind.map_or("", |kind| intern(&kind.resource.to_string())))
     }
 
     pub(super) fn stored(&mut self, ty: &Ty) -> Value {

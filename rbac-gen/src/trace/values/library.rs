@@ -7,7 +7,7 @@ use super::{
     value::{Atom, Record, Value},
 };
 use crate::{
-    source::{Expr, ExprId, FunctionId, Head, Name, Ty, field_name, is_capitalised},
+    source::{Expr, ExprId, Head, Name, Ty, field_name, is_capitalised},
     trace::{reach::Point, types::Callee},
 };
 
@@ -187,13 +187,9 @@ impl Interpreter<'_> {
         let Some(adt) = ty.adt().filter(|adt| self.types.is_read(*adt)) else {
             return false;
         };
-        let defaults = self.types.program.members("default");
-        let is_written = |function: FunctionId| {
-            { self.types.program[function].owner }
-                .is_some_and(|owner| self.types.program.header(owner).self_ty.adt() == Some(adt))
-        };
+        let default = self.types.program.known.default;
         depth > MAX_DEPTH
-            || defaults.into_iter().any(is_written)
+            || !self.types.impls_of(default, ty).is_empty()
             || self
                 .types
                 .program

@@ -46,7 +46,7 @@ pub(super) struct Interpreter<'a> {
     runs: frames::Runs,
     sweep: sweep::Sweep,
     markers: markers::Markers,
-    catalog: Vec<super::types::Fixed>,
+    catalog: kinds::Catalog,
     suspicions: Suspicions,
     found: findings::Findings,
     /// The calls that were evaluated, for the net to check.

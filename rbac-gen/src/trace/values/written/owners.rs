@@ -72,7 +72,7 @@ impl Interpreter<'_> {
                 references.push(Value::from(record.clone()));
             }
             built.extend(record.built);
-            !is_template
+            !is_template && record.fields.iter().any(|(_, value)| value.is_precious())
         });
         self.found.tied.extend(built);
         references.into_iter().collect()

@@ -1,0 +1,118 @@
+//! Finds impls and their functions by the type that they are for, so that no search is linear.
+
+use super::Types;
+use crate::source::{FunctionId, Head, ImplId, Map, Name, Owner, TraitId, Ty};
+
+/// Items by the outermost type of their impl.
+pub(super) struct ByType<T> {
+    all: Vec<T>,
+    /// Under `None` are those that may apply to any type.
+    by_head: Map<Option<Head>, Vec<T>>,
+}
+
+impl<T> Default for ByType<T> {
+    fn default() -> Self {
+        Self {
+            all: Vec::new(),
+            by_head: Map::default(),
+        }
+    }
+}
+
+fn key(ty: &Ty) -> Option<Head> {
+    ty.head()
+        .filter(|head| matches!(head, Head::Adt(_) | Head::Builtin(_)))
+}
+
+impl<T: Copy + Ord> ByType<T> {
+    fn add(&mut self, ty: &Ty, item: T) {
+        self.all.push(item);
+        self.by_head.entry(key(ty)).or_default().push(item);
+    }
+
+    /// Those that may apply to `ty`, in the order of the source.
+    fn get(&self, ty: &Ty) -> Vec<T> {
+        let heads = match (key(ty), ty) {
+            (Some(head), _) => vec![Some(head), None],
+            (None, Ty::Var(_) | Ty::Infer | Ty::Unknown | Ty::Of(Head::Derived, _)) => {
+                return self.all.clone();
+            }
+            (None, _) => vec![None],
+        };
+        let mut found: Vec<_> = heads
+            .iter()
+            .filter_map(|head| self.by_head.get(head))
+            .flatten()
+            .copied()
+            .collect();
+        found.sort_unstable();
+        found
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Index {
+    impls: Map<TraitId, ByType<ImplId>>,
+    /// How many of the program's impls are in there.
+    indexed: usize,
+    /// Each with how many of the program's members of that name it has seen.
+    functions: Map<Name, (ByType<FunctionId>, usize)>,
+    declared: Map<(TraitId, Name), Option<FunctionId>>,
+}
+
+impl Types {
+    /// The impls of a trait that may be for `ty`.
+    pub fn impls_of(&mut self, id: TraitId, ty: &Ty) -> Vec<ImplId> {
+        // Reading a header may load another crate, and so add impls.
+        while let Some(next) = self.program.impls_from(self.index.indexed).next() {
+            self.index.indexed += 1;
+            let header = self.program.header(Owner::Impl(next));
+            if let Some(implemented) = header.trait_id {
+                self.index
+                    .impls
+                    .entry(implemented)
+                    .or_default()
+                    .add(&header.self_ty, next);
+            }
+        }
+        self.index
+            .impls
+            .get(&id)
+            .map_or_else(Vec::new, |impls| impls.get(ty))
+    }
+
+    /// The functions with this name that may be `ty`'s. A trait's own stands for those in its impls.
+    pub(super) fn functions_of(&mut self, name: Name, ty: &Ty) -> Vec<FunctionId> {
+        let (mut functions, mut seen) = self.index.functions.remove(name).unwrap_or_default();
+        while let Some(&function) = self.program.members.get(name).and_then(|all| all.get(seen)) {
+            seen += 1;
+            let Some(owner) = self.program[function].owner else {
+                continue;
+            };
+            let header = self.program.header(owner);
+            if matches!(owner, Owner::Trait(_))
+                || header
+                    .trait_id
+                    .is_none_or(|id| self.trait_function(id, name).is_none())
+            {
+                functions.add(&header.self_ty, function);
+            }
+        }
+        let found = functions.get(ty);
+        self.index.functions.insert(name, (functions, seen));
+        found
+    }
+
+    pub fn trait_function(&mut self, id: TraitId, name: Name) -> Option<FunctionId> {
+        let program = &self.program;
+        let find = || {
+            program
+                .members
+                .get(name)?
+                .iter()
+                .copied()
+                .find(|function| program[*function].owner == Some(Owner::Trait(id)))
+        };
+        *self.index.declared.entry((id, name)).or_insert_with(find)
+    }
+}
