@@ -228,6 +228,8 @@ impl<T> Stream<T> {
     fn filter(self, test: fn(T) -> _) -> Self {}
     fn map<U>(self, change: fn(T) -> U) -> Stream<U> {}
     fn then<U>(self, change: fn(T) -> Future<U>) -> Stream<U> {}
+    fn filter_map<U>(self, change: fn(T) -> Future<Option<U>>) -> Stream<U> {}
+    fn flat_map<U>(self, change: fn(T) -> Stream<U>) -> Stream<U> {}
     fn for_each(self, visit: fn(T) -> _) -> Future<()> {}
     fn for_each_concurrent(self, _: _, visit: fn(T) -> _) -> Future<()> {}
     fn collect<C: Collects<T>>(self) -> Future<C> {}
@@ -244,6 +246,7 @@ impl<T, E> Stream<Result<T, E>> {
     fn map_err(self, change: fn(E) -> _) -> Stream<Result<T>> {}
     #[also(inspect_ok)]
     fn try_filter(self, test: fn(T) -> _) -> Self {}
+    fn try_filter_map<U>(self, change: fn(T) -> Future<Result<Option<U>, E>>) -> Stream<Result<U, E>> {}
     fn try_for_each(self, visit: fn(T) -> _) -> Future<Result<()>> {}
     fn try_for_each_concurrent(self, _: _, visit: fn(T) -> _) -> Future<Result<()>> {}
     fn try_collect<C: Collects<T>>(self) -> Future<Result<C, E>> {}

@@ -207,3 +207,23 @@ fn an_owners_plural_comes_from_its_type() {
     run(&source, &format!("{ITEMS} {goose}"))
         .grants("create pods, delete pods, update geese.b.io/finalizers");
 }
+
+#[test]
+fn a_marker_can_name_the_owner_where_the_reference_is_made() {
+    let items = format!(
+        "{ITEMS} #[rbac(owner = Cache)] fn parent() -> OwnerReference {{ OwnerReference {{ kind: foreign::x(), ..Default::default() }} }}"
+    );
+    check_each(
+        &items,
+        &[
+            (
+                "let mut p = Pod::default(); p.owner_references_mut().push(parent()); put(&c, &p).await;",
+                OWNED,
+            ),
+            (
+                "let mut p = Pod::default(); #[rbac(owner = Cache)] p.metadata.owner_references = foreign::x(); put(&c, &p).await;",
+                OWNED,
+            ),
+        ],
+    );
+}

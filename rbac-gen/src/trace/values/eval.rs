@@ -266,7 +266,11 @@ impl Interpreter<'_> {
         if ty.adt() == Some(known.api) {
             self.api_built(&ty, &value);
         }
-        value
+        if built.is_some() {
+            value.marked(&self.markers.owners_named(&self.context))
+        } else {
+            value
+        }
     }
 
     fn json(&mut self, id: ExprId, entries: &[(ExprId, ExprId)]) -> Value {

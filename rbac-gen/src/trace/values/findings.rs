@@ -112,16 +112,20 @@ impl Interpreter<'_> {
         if !place.is_some_and(|place| place.ends_with("owner_references")) {
             return value;
         }
-        value.flat_map(|atom| match atom {
-            Atom::Record(record) if record.built.is_none() && record.written("kind").is_some() => {
-                Record {
-                    built: Some(self.owner_built(expr)),
-                    ..Record::clone(record)
+        value
+            .marked(&self.markers.owners_named(&self.context))
+            .flat_map(|atom| match atom {
+                Atom::Record(record)
+                    if record.built.is_none() && record.written("kind").is_some() =>
+                {
+                    Record {
+                        built: Some(self.owner_built(expr)),
+                        ..Record::clone(record)
+                    }
+                    .into()
                 }
-                .into()
-            }
-            other => other.clone().into(),
-        })
+                other => other.clone().into(),
+            })
     }
 
     pub(super) fn owners_escape(&mut self, value: &Value) {

@@ -47,8 +47,8 @@ fn flow(name: Name) -> Flow {
         "unwrap" | "expect" | "ok_or" | "ok_or_else" | "context" | "with_context" | "wrap_err"
         | "flatten" => Flow::Open,
         "unwrap_or" | "unwrap_or_else" | "or" | "or_else" | "chain" => Flow::Or,
-        "map" | "map_ok" | "and_then" | "filter_map" | "flat_map" | "find_map" | "then"
-        | "map_or" | "map_or_else" => Flow::Map,
+        "map" | "map_ok" | "and_then" | "filter_map" | "try_filter_map" | "flat_map"
+        | "find_map" | "then" | "map_or" | "map_or_else" => Flow::Map,
         "push"
         | "push_back"
         | "push_front"
@@ -59,6 +59,7 @@ fn flow(name: Name) -> Flow {
         | "append"
         | "insert"
         | "clone_from"
+        | "merge_from"
         | "get_or_insert"
         | "get_or_insert_with"
         | "get_or_insert_default"

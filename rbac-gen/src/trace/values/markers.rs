@@ -56,6 +56,16 @@ impl Markers {
         found
     }
 
+    /// The markers with an `owner` that are in force, which an owner reference takes with it.
+    pub fn owners_named(&self, context: &Context) -> Vec<usize> {
+        context
+            .markers
+            .iter()
+            .copied()
+            .filter(|marker| self.any_names_an_owner(&[*marker]))
+            .collect()
+    }
+
     fn describes(&self, id: usize) -> bool {
         let says = &self.all[id].says;
         !says.grants() && says.ignore.is_none()

@@ -19,6 +19,8 @@ struct Write<'a> {
     verb: Name,
     /// Whether it is a patch that changes only the fields that it names.
     merges: bool,
+    /// A typed object leaves `None` out, where JSON sends `null`.
+    is_json: bool,
     kind: Option<&'a Kind>,
 }
 
@@ -61,7 +63,11 @@ impl Write<'_> {
     fn sets_finalizers(&self) -> bool {
         self.in_metadata("finalizers")
             .iter()
-            .any(|(value, is_stored)| *is_stored || self.merges || each(value).count() > 0)
+            .any(|(value, is_stored)| {
+                *is_stored
+                    || each(value).count() > 0
+                    || self.merges && (self.is_json || value.any(|atom| *atom == Atom::Empty))
+            })
     }
 
     /// Only the server gives out a resource version.
@@ -94,8 +100,12 @@ impl Interpreter<'_> {
         } else {
             (sent.clone().or_unknown(), false)
         };
+        let is_json = object.records().all(|record| {
+            record.ty.head().is_none() || record.ty.adt() == Some(self.types.program.known.json)
+        });
         let write = Write {
             object,
+            is_json,
             verb,
             merges: verb == "patch" && !may_apply,
             kind: kind.as_ref().ok(),

@@ -20,7 +20,11 @@ fn is_edit(reference: &Record) -> bool {
     let keeps_owner = ["kind", "block_owner_deletion"]
         .iter()
         .all(|name| reference.written(name).is_none());
-    reference.built.is_none() && !reference.rest.is_empty() && keeps_owner
+    reference.built.is_none()
+        && reference
+            .rest
+            .any(|atom| matches!(atom, Atom::Kept | Atom::Stored(_)))
+        && keeps_owner
         || reference.written("$patch").is_some()
 }
 
@@ -29,16 +33,12 @@ impl Interpreter<'_> {
     pub(super) fn references(&mut self, write: &Write) -> (Value, bool) {
         let (mut added, mut edits) = (self.references_in(&write.object), false);
         let is_new = write.verb == "create";
-        // A typed object leaves `None` out, where JSON sends `null`.
-        let is_json = write.object.records().all(|record| {
-            record.ty.head().is_none() || record.ty.adt() == Some(self.types.program.known.json)
-        });
         for (value, is_stored) in write.in_metadata("owner_references") {
             let can_remove = !is_new && (is_stored || write.merges);
             for atom in value.atoms() {
                 match atom {
                     Atom::Default => {}
-                    Atom::Absent => edits |= can_remove && (is_stored || is_json),
+                    Atom::Absent => edits |= can_remove && (is_stored || write.is_json),
                     Atom::Empty | Atom::Kept => edits |= can_remove,
                     Atom::Stored(from)
                         if !is_new
