@@ -2,9 +2,7 @@
 
 use crate::{
     diagnostic::{Code, Diagnostic},
-    infer::infer,
-    pipeline::Analysis,
-    policy,
+    pipeline::{self, Analysis},
     project::{Build, Crate, CrateSource, Identity},
     source::{STACK_BYTES, Sources},
     trace,
@@ -107,27 +105,11 @@ impl Fixture {
                 excused: false,
             },
         );
-        let mut trace = traced.unwrap_or_else(|failure| trace::Trace {
+        let trace = traced.unwrap_or_else(|failure| trace::Trace {
             diagnostics: vec![failure],
             ..Default::default()
         });
-        let inferred = infer(&trace, &identity);
-        let policy = policy::place(inferred.needs, &trace, &identity);
-        trace.idle_markers.extend(inferred.idle_markers);
-        let diagnostics = [
-            trace.diagnostics.clone(),
-            inferred.diagnostics,
-            policy.diagnostics,
-        ]
-        .concat();
-        Analysis {
-            identity,
-            builds,
-            trace,
-            roles: policy.roles,
-            dropped: policy.dropped,
-            diagnostics,
-        }
+        pipeline::place(identity, builds, trace)
     }
 
     fn build(&self, folder: &Path) -> Build {

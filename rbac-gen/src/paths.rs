@@ -18,6 +18,26 @@ pub(crate) fn display(path: &Path, base: &Path) -> String {
     shown.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
+/// The same, but climbing out of `base` if need be, so that the name is the same on every machine.
+pub(crate) fn relative(path: &Path, base: &Path) -> String {
+    let shared = path
+        .components()
+        .zip(base.components())
+        .take_while(|(a, b)| a == b)
+        .count();
+    let mut parts = vec!["..".into(); base.components().count() - shared];
+    for component in path.components().skip(shared) {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if parts.last().is_some_and(|last| last != "..") => {
+                drop(parts.pop())
+            }
+            other => parts.push(other.as_os_str().to_string_lossy()),
+        }
+    }
+    parts.join("/")
+}
+
 /// Whether two paths lead to one existing file or folder.
 pub(crate) fn are_same(a: &Path, b: &Path) -> bool {
     a.canonicalize()

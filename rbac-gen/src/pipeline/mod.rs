@@ -134,22 +134,34 @@ fn analyse(
     Traced {
         identity,
         builds,
-        mut trace,
+        trace,
     }: Traced,
 ) -> Analysis {
+    let mut analysis = place(identity, builds, trace);
+    let Analysis {
+        builds,
+        trace,
+        diagnostics,
+        ..
+    } = &mut analysis;
+    diagnostics.extend(versions::check(builds));
+    if trace.markers.is_empty() && choose::evidence(trace) == choose::Evidence::Nothing {
+        diagnostics.push(choose::nothing_found(builds));
+    }
+    analysis
+}
+
+/// The stages after tracing.
+pub(crate) fn place(identity: Identity, builds: Vec<Build>, mut trace: Trace) -> Analysis {
     let inferred = infer(&trace, &identity);
     let policy = policy::place(inferred.needs, &trace, &identity);
     trace.idle_markers.extend(inferred.idle_markers);
-    let mut diagnostics = [
+    let diagnostics = [
         trace.diagnostics.clone(),
         inferred.diagnostics,
         policy.diagnostics,
     ]
     .concat();
-    diagnostics.extend(versions::check(&builds));
-    if trace.markers.is_empty() && choose::evidence(&trace) == choose::Evidence::Nothing {
-        diagnostics.push(choose::nothing_found(&builds));
-    }
     Analysis {
         identity,
         builds,

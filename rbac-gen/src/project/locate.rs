@@ -140,7 +140,7 @@ fn unpacked(package: &Package) -> Vec<PathBuf> {
 fn is_from_crates_io(unpacked: &Path) -> bool {
     unpacked
         .parent()
-        .is_some_and(|registry| name_of(registry).starts_with("index.crates.io-"))
+        .is_some_and(|registry| name_of(registry).contains("crates.io-"))
 }
 
 fn vendored(package: &Package, sources: &BTreeMap<String, Source>) -> Vec<PathBuf> {

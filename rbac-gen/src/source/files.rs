@@ -9,7 +9,7 @@ use proc_macro2::{Span, TokenStream};
 use std::{
     cell::RefCell,
     fs,
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
     rc::Rc,
     sync::Arc,
 };
@@ -72,7 +72,7 @@ impl Sources {
         if let Some(file) = self.0.borrow().read.get(path) {
             return Ok(file.clone());
         }
-        let name = display_name(path, &self.0.borrow().workspace);
+        let name = crate::paths::relative(path, &self.0.borrow().workspace);
         let file = |text: &str| {
             let text = text.trim_start_matches('\u{feff}').to_owned();
             Arc::new(File {
@@ -176,24 +176,4 @@ impl Sources {
 
 pub(super) fn bad_source(message: String) -> Diagnostic {
     Diagnostic::new(Code::BadSource, message)
-}
-
-/// A path relative to the workspace, with `/` on every platform.
-fn display_name(path: &Path, workspace: &Path) -> String {
-    let shared = path
-        .components()
-        .zip(workspace.components())
-        .take_while(|(a, b)| a == b)
-        .count();
-    let mut parts = vec!["..".into(); workspace.components().count() - shared];
-    for component in path.components().skip(shared) {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir if parts.last().is_some_and(|last| last != "..") => {
-                drop(parts.pop())
-            }
-            other => parts.push(other.as_os_str().to_string_lossy()),
-        }
-    }
-    parts.join("/")
 }
