@@ -15,6 +15,10 @@ const PASSIVE: &[&str] = &[
     "main",
     "instrument",
     "async_trait",
+    "automatically_derived",
+    "bon",
+    "delegate",
+    "make",
     "async_recursion",
     "automock",
     "path",
@@ -99,8 +103,10 @@ impl Collector<'_> {
                 self.module(child, &syntax.ident, inline.as_deref(), &attrs, assumed);
             }
             Item::Impl(syntax, items) => {
+                let is_exposed = self.may_be_run_by_a_macro(module, &attrs);
                 let id = Impl {
                     module,
+                    is_exposed,
                     functions: Vec::new(),
                     types: Vec::new(),
                     syntax: syntax.clone(),
@@ -276,10 +282,7 @@ impl Collector<'_> {
         attrs: Vec<Meta>,
     ) {
         let name = name(&syntax.ident);
-        let is_root = self.program.author(module) == Author::User
-            && !attrs.iter().all(|meta| {
-                PASSIVE.contains(&last_name(meta.path())) || self.program.is_marker(module, meta)
-            });
+        let is_root = self.may_be_run_by_a_macro(module, &attrs);
         let aliases: Vec<_> = named(&attrs, "also")
             .flat_map(nested)
             .map(|alias| last_name(alias.path()))
@@ -310,6 +313,13 @@ impl Collector<'_> {
                 ),
             }
         }
+    }
+
+    fn may_be_run_by_a_macro(&self, module: ModuleId, attrs: &[Meta]) -> bool {
+        let is_passive = |meta: &Meta| {
+            PASSIVE.contains(&last_name(meta.path())) || self.program.is_marker(module, meta)
+        };
+        self.program.author(module) == Author::User && !attrs.iter().all(is_passive)
     }
 
     fn fields(

@@ -15,6 +15,7 @@ struct Level {
     /// Open `<` and closure bars: a comma inside them does not end the chain.
     open: usize,
     after_block: bool,
+    after_attribute: bool,
 }
 
 impl Level {
@@ -25,15 +26,17 @@ impl Level {
             chain: 0,
             open: 0,
             after_block: false,
+            after_attribute: false,
         }
     }
 
     fn count(&mut self, token: &TokenTree) {
         let starts_item = match token {
             TokenTree::Ident(word) => self.after_block && word != "else" && word != "as",
+            TokenTree::Literal(_) => self.after_block,
             TokenTree::Punct(punct) => match punct.as_char() {
                 ';' => true,
-                '#' => self.after_block,
+                '#' => self.after_block || self.after_attribute,
                 ',' if self.open == 0 => true,
                 ',' => {
                     self.open -= 1;
@@ -55,8 +58,13 @@ impl Level {
             (self.chain, self.open) = (0, 0);
         }
         self.chain += 1;
-        self.after_block =
-            matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace);
+        let delimiter = if let TokenTree::Group(group) = token {
+            Some(group.delimiter())
+        } else {
+            None
+        };
+        self.after_block = delimiter == Some(Delimiter::Brace);
+        self.after_attribute = delimiter == Some(Delimiter::Bracket);
     }
 }
 

@@ -220,6 +220,8 @@ pub(crate) struct Trait {
 
 pub(crate) struct Impl {
     pub module: ModuleId,
+    /// Whether an unknown attribute macro may call its functions.
+    pub is_exposed: bool,
     pub functions: Vec<FunctionId>,
     pub(super) types: Vec<(Name, AliasId)>,
     pub(super) syntax: Rc<syn::ItemImpl>,

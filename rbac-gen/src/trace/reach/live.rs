@@ -34,7 +34,7 @@ impl Reached {
         }
     }
 
-    /// Code that is not read can call any of its traits' functions on a live type.
+    /// Code that is not read can call its own traits' functions on a live type, and a macro any that it sits on.
     pub(super) fn add_foreign_impls(&mut self, types: &mut Types) {
         let mut by_head: Map<Option<Head>, Vec<usize>> = Map::default();
         for (index, (ty, _)) in self.live.iter().enumerate() {
@@ -45,8 +45,8 @@ impl Reached {
             let header = types.program.header(Owner::Impl(id));
             let is_read =
                 |id: TraitId| types.program.author(types.program[id].module) != Author::Model;
-            if header.is_inherent
-                || header.trait_id.is_some_and(is_read)
+            if (header.is_inherent || header.trait_id.is_some_and(is_read))
+                && !types.program[id].is_exposed
                 || types.program.author(types.program[id].module) == Author::Model
             {
                 continue;

@@ -122,10 +122,22 @@ fn unknown_macros_and_attributes_make_roots() {
             "foreign::submit! {{ Plugin {{ run: plugin }} }} {}",
             read("plugin", "Job")
         ),
+        format!(
+            "struct Live; #[foreign::object] impl Live {{ {} }}",
+            read("field", "Service")
+        ),
+        format!(
+            "struct Dead; #[foreign::object] impl Dead {{ {} }}",
+            read("field", "Secret")
+        ),
         format!("#[tracing::instrument] {}", read("dead", "Secret")),
         format!("#[tokio::test] {}", read("test", "Node")),
     ];
-    check("", &items.concat(), "get pods, get jobs.batch");
+    check(
+        "foreign::serve(Live);",
+        &items.concat(),
+        "get pods, get jobs.batch, get services",
+    );
 }
 
 #[test]

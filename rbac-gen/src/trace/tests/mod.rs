@@ -8,6 +8,7 @@ mod markers;
 mod names;
 mod net;
 mod owners;
+mod sizes;
 mod traits;
 mod types;
 mod values;

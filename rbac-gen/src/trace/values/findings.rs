@@ -26,8 +26,8 @@ pub(super) struct Findings {
     built_at: Map<Point, usize>,
     pub tied: Set<usize>,
     escaped: Set<usize>,
-    /// Objects with owners that went where they are not followed.
-    strays: Vec<Record>,
+    /// Objects with owners that went where they are not followed, by type.
+    strays: Map<Ty, Set<Value>>,
 }
 
 struct Sent {
@@ -129,24 +129,27 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn owners_escape(&mut self, value: &Value) {
-        let found = &mut self.found;
-        value.visit("", &mut |_, record| {
-            found.escaped.extend(record.built);
-            let holds_owner = record.fields.iter().any(|(name, value)| {
-                matches!(*name, "metadata" | "owner_references") && value.is_precious()
+        for record in value.records().filter(|_| value.is_precious()) {
+            self.found.escaped.extend(record.built);
+            let holds = |name| record.written(name).is_some_and(Value::is_precious);
+            let object = match (holds("metadata"), holds("owner_references")) {
+                (true, _) => record.clone(),
+                (_, true) => Record::new(Ty::Unknown, [("metadata", record.clone().into())]),
+                _ => {
+                    record
+                        .fields
+                        .iter()
+                        .for_each(|(_, inner)| self.owners_escape(inner));
+                    continue;
+                }
+            };
+            let (ty, object) = (object.ty.clone(), Value::from(object));
+            object.visit("", &mut |_, inner| {
+                self.found.escaped.extend(inner.built);
+                true
             });
-            if holds_owner
-                && !found.strays.iter().any(|stray| {
-                    stray == record
-                        || stray
-                            .written("metadata")
-                            .is_some_and(|inner| inner.records().any(|it| it == record))
-                })
-            {
-                found.strays.push(record.clone());
-            }
-            record.fields.iter().any(|(_, value)| value.is_precious())
-        });
+            self.found.strays.entry(ty).or_default().insert(object);
+        }
     }
 
     pub(super) fn finish(mut self) -> Trace {
@@ -218,32 +221,36 @@ impl Interpreter<'_> {
 
     /// Gives a write whose body could not be followed the owners of what may have become that body.
     fn adopt_strays(&mut self) {
-        for index in 0..self.found.requests.len() {
-            let Sent {
-                request: Request { kind, markers, .. },
-                is_lost: true,
+        let (strays, mut requests) = (
+            std::mem::take(&mut self.found.strays),
+            std::mem::take(&mut self.found.requests),
+        );
+        let strays: Vec<_> = strays
+            .into_iter()
+            .map(|(ty, objects)| (self.kinds(&ty, &Value::unknown()), objects))
+            .collect();
+        let mut adopted = Map::default();
+        for Sent { request, .. } in requests.iter_mut().filter(|sent| sent.is_lost) {
+            let Request {
+                kind,
+                markers,
+                body,
                 ..
-            } = &self.found.requests[index]
-            else {
-                continue;
-            };
-            let (kind, markers) = (kind.clone(), markers.clone());
-            for stray in self.found.strays.clone() {
-                let stray_kinds = self.kinds(&stray.ty, &Value::unknown());
-                if stray_kinds.contains(&kind) || stray_kinds.iter().any(Result::is_err) {
-                    let object = match stray.written("metadata") {
-                        Some(_) => Value::from(stray),
-                        None => Record::new(Ty::Unknown, [("metadata", stray.into())]).into(),
-                    };
-                    let (body, _) = self.written(&object, "update", &kind, &markers);
-                    self.found.requests[index]
-                        .request
-                        .body
-                        .owners
-                        .extend(body.owners);
-                }
-            }
+            } = request;
+            let owners = adopted
+                .entry((kind.clone(), markers.clone()))
+                .or_insert_with(|| {
+                    let alike = strays.iter().filter(|(kinds, _)| {
+                        kinds.contains(kind) || kinds.iter().any(Result::is_err)
+                    });
+                    let objects = alike.flat_map(|(_, objects)| objects);
+                    objects
+                        .flat_map(|object| self.written(object, "update", kind, markers).0.owners)
+                        .collect::<BTreeSet<_>>()
+                });
+            body.owners.extend(owners.iter().cloned());
         }
+        self.found.requests = requests;
     }
 }
 

@@ -16,6 +16,7 @@ use std::rc::Rc;
 pub(super) struct Runs {
     /// `None` while the call is running.
     outcomes: Map<(InstanceId, Vec<Value>, Context), Option<Outcome>>,
+    of_closures: Map<(Rc<Closure>, Vec<Value>, Context), Outcome>,
     usage: Map<InstanceId, Usage>,
     frames: usize,
     steps: usize,
@@ -169,10 +170,15 @@ impl Interpreter<'_> {
             caller: closure.context.caller.or(called_here),
             entry: closure.context.entry,
         };
+        let key = (closure.clone(), args, context.clone());
+        if let Some(outcome) = self.runs.of_closures.get(&key) {
+            return outcome.clone();
+        }
         let outer = std::mem::replace(&mut self.context, context);
         let (outcome, frame) =
-            self.in_frame(closure.instance, &closure.captured, params, &args, *root);
+            self.in_frame(closure.instance, &closure.captured, params, &key.1, *root);
         self.context = outer;
+        self.runs.of_closures.insert(key, outcome.clone());
 
         for (local, before) in &closure.captured {
             let Some(after) = frame
