@@ -72,6 +72,10 @@ fn an_owner_does_not_leak() {
                 "create jobs.batch",
             ),
             (
+                "let mut all = Vec::new(); all.push(Cache::default()); let [one] = [all.remove(0)]; put(&c, &one).await; owner().uid == x;",
+                "create caches.x.io",
+            ),
+            (
                 "read::<Pod>(&c).await.owner_references().contains(&owner());",
                 "get pods",
             ),

@@ -319,7 +319,7 @@ impl Interpreter<'_> {
         } else {
             added
         };
-        if added.any(|atom| *atom != Atom::Default) {
+        if !name.contains("or_") || added.any(|atom| *atom != Atom::Default) {
             self.add_to(receiver.place.clone(), added.clone());
         }
         receiver.value.present().join(added)
