@@ -133,7 +133,7 @@ impl Sample {
         };
         Deployment {
             metadata: self.child(),
-            spec: Some(DeploymentSpec {
+            spec: DeploymentSpec {
                 replicas: self.spec.replicas,
                 template: PodTemplateSpec {
                     metadata: None,
@@ -143,7 +143,7 @@ impl Sample {
                     }),
                 },
                 ..DeploymentSpec::default()
-            }),
+            },
             status: None,
         }
     }
