@@ -142,8 +142,13 @@ fn removing_owners_in_so_many_words_needs_delete() {
                 replace("for o in p.owner_references_mut() { o.controller = None }"),
                 "get pods, update pods, delete pods",
             ),
-            (replace("p = foreign::x(); for o in p.owner_references_mut() { o.controller = None }"), "get pods, update pods, delete pods"),
-(replace("p.spec = None"), "get pods, update pods"),
+            (
+                replace(
+                    "p = foreign::x(); for o in p.owner_references_mut() { o.controller = None }",
+                ),
+                "get pods, update pods, delete pods",
+            ),
+            (replace("p.spec = None"), "get pods, update pods"),
         ],
     );
 }

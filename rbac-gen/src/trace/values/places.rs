@@ -107,7 +107,11 @@ fn written(value: &Value, path: &[Name], new: &Value, replaces: bool) -> Value {
             .cloned()
             .unwrap_or_else(|| match record.rest.atoms() {
                 [] => Atom::Default.into(),
-                [only] if !only.is_absent() && (deeper.is_empty() || *name == "owner_references") => Atom::Kept.into(),
+                [only]
+                    if !only.is_absent() && (deeper.is_empty() || *name == "owner_references") =>
+                {
+                    Atom::Kept.into()
+                }
                 _ => record.rest.clone(),
             });
         record.set(name, written(&old, deeper, new, replaces));
